@@ -1,0 +1,22 @@
+version: "2"
+
+run:
+  build-tags: [long]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - errorlint
+    - misspell
+    - nilerr
+    - nolintlint
+    - unconvert
+    - usestdlibvars
+  exclusions:
+    presets:
+      - std-error-handling # Close, Flush, Remove and printing
+
+formatters:
+  enable:
+    - gofmt
