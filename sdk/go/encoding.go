@@ -1,0 +1,53 @@
+package queueflow
+
+import (
+	"math"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+)
+
+// The server's limits.
+const (
+	maxItems       = 1000 // jobs or reports in one request
+	maxResultBytes = 1 << 20
+	maxItemsBytes  = 2<<20 - 8<<10 // a request, less the envelope around its items
+)
+
+// wireJSON encodes the API's own messages. It is lenient because they carry
+// other people's JSON, and one odd payload must not spoil a whole reply.
+var wireJSON = json.JoinOptions(
+	jsontext.AllowDuplicateNames(true),
+	jsontext.AllowInvalidUTF8(true),
+	jsontext.PreserveRawStrings(true),
+)
+
+// valueJSON encodes the application's values as encoding/json does, without
+// the extra passes that change no meaning.
+var valueJSON = json.JoinOptions(
+	jsonv1.DefaultOptionsV1(),
+	jsonv1.ReportErrorsWithLegacySemantics(false),
+	json.Deterministic(false),
+	jsontext.EscapeForHTML(false),
+	jsontext.EscapeForJS(false),
+)
+
+// fitting returns how many of the leading items fit in one request. The first
+// always counts, so that callers make progress.
+func fitting[T any](items []T, size func(T) int) int {
+	total := 0
+	for i, item := range items {
+		total += size(item)
+		if i == maxItems || (i > 0 && total > maxItemsBytes) {
+			return i
+		}
+	}
+	return len(items)
+}
+
+// wholeSeconds rounds away from zero, so that a short duration never turns into none.
+func wholeSeconds(d time.Duration) int {
+	return int(math.Copysign(math.Ceil(d.Abs().Seconds()), float64(d)))
+}

@@ -1,0 +1,90 @@
+package queueflow
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Enqueue creates a job and returns its id once the job is committed.
+//
+// A lone call is sent at once. Calls made while others are in flight share the
+// next request, and each still succeeds or fails by itself. After
+// [ErrUnavailable], or if ctx ends first, the job may or may not exist; give it
+// an IdempotencyKey and the call is safe to repeat.
+func (j *Jobs) Enqueue(ctx context.Context, spec JobSpec) (string, error) {
+	job, err := spec.encode()
+	if err != nil {
+		return "", err
+	}
+	return retry(ctx, j.api, isKey(spec.IdempotencyKey), func() (string, error) {
+		return j.grouper.enqueue(ctx, job)
+	})
+}
+
+// EnqueueBatch creates jobs and returns their ids in order.
+//
+// Up to 1000 jobs and 2 MiB go in one request and are created all or not at
+// all. A larger batch is split. If a later part fails, the ids of the parts
+// before it are returned with the error.
+func (j *Jobs) EnqueueBatch(ctx context.Context, specs []JobSpec) ([]string, error) {
+	return j.enqueueBatch(ctx, "", specs)
+}
+
+// EnqueueBatchOnce is [Jobs.EnqueueBatch] under an idempotency key: repeating
+// the call with the same key and jobs returns the same ids, and creates only
+// the parts that were missing.
+func (j *Jobs) EnqueueBatchOnce(ctx context.Context, key string, specs []JobSpec) ([]string, error) {
+	if !isKey(key) || strings.ContainsFunc(key, unicode.IsControl) {
+		return nil, invalidf("the idempotency key must not be blank or hold control characters")
+	}
+	return j.enqueueBatch(ctx, key, specs)
+}
+
+func (j *Jobs) enqueueBatch(ctx context.Context, key string, specs []JobSpec) ([]string, error) {
+	jobs := make([]encodedJob, len(specs))
+	for i := range specs {
+		var err error
+		if jobs[i], err = specs[i].encode(); err != nil {
+			return nil, fmt.Errorf("jobs[%d]: %w", i, err)
+		}
+	}
+	repeatable := key != "" || !slices.ContainsFunc(specs, func(s JobSpec) bool { return !isKey(s.IdempotencyKey) })
+
+	ids := make([]string, 0, len(jobs))
+	for len(ids) < len(jobs) {
+		start := len(ids)
+		part := jobs[start:][:fitting(jobs[start:], encodedJob.size)]
+		req := post(apiPrefix+"/jobs/batch", jobsBody(part))
+		req.repeatable = repeatable
+		req.idempotencyKey = partKey(key, start)
+
+		created, err := call[struct {
+			IDs []string `json:"job_ids"`
+		}](ctx, j.api, req)
+		if err != nil {
+			return ids, fmt.Errorf("batch of jobs %d to %d: %w", start, start+len(part)-1, err)
+		}
+		if len(created.IDs) != len(part) {
+			return ids, fmt.Errorf("%w: key %q belongs to a batch of %d jobs, not %d",
+				ErrConflict, req.idempotencyKey, len(created.IDs), len(part))
+		}
+		ids = append(ids, created.IDs...)
+	}
+	return ids, nil
+}
+
+// partKey gives each part of a split batch a key of its own.
+func partKey(key string, start int) string {
+	if key == "" || start == 0 {
+		return key
+	}
+	return fmt.Sprintf("%s#%d", key, start)
+}
+
+// isKey reports whether the server will treat key as one: it ignores blanks.
+func isKey(key string) bool {
+	return strings.TrimSpace(key) != ""
+}

@@ -1,0 +1,119 @@
+package queueflow
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"runtime"
+)
+
+// groupsInFlight lets one group be committed while the next is on its way.
+// More would only make the groups smaller.
+const groupsInFlight = 2
+
+// grouper turns concurrent enqueues into shared requests. A caller that finds a
+// free slot starts a request, which takes along everyone who is waiting. Callers
+// wait on an unbuffered channel, so one that gives up leaves nothing behind.
+type grouper struct {
+	api     *transport
+	slots   chan struct{}
+	waiting chan *enqueueCall
+}
+
+type enqueueCall struct {
+	job  encodedJob
+	id   string
+	err  error
+	done chan struct{}
+}
+
+func (c *enqueueCall) size() int { return c.job.size() }
+
+func (c *enqueueCall) finish(id string, err error) {
+	c.id, c.err = id, err
+	close(c.done)
+}
+
+func newGrouper(api *transport) *grouper {
+	return &grouper{api: api, slots: make(chan struct{}, groupsInFlight), waiting: make(chan *enqueueCall)}
+}
+
+func (g *grouper) enqueue(ctx context.Context, job encodedJob) (string, error) {
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	c := &enqueueCall{job: job, done: make(chan struct{})}
+	select {
+	case g.slots <- struct{}{}:
+		// The request is shared, so it must outlive this caller's context.
+		go g.lead(context.WithoutCancel(ctx), c)
+	case g.waiting <- c:
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+	select {
+	case <-c.done:
+		return c.id, c.err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+// lead sends first and whoever is waiting, then frees the slot.
+func (g *grouper) lead(ctx context.Context, first *enqueueCall) {
+	defer func() { <-g.slots }()
+	// Callers just answered by the previous group are runnable and about to come back.
+	runtime.Gosched()
+	for group := g.gather(first); len(group) > 0; {
+		n := fitting(group, (*enqueueCall).size)
+		g.send(ctx, group[:n])
+		group = group[n:]
+	}
+}
+
+func (g *grouper) gather(first *enqueueCall) []*enqueueCall {
+	group := []*enqueueCall{first}
+	for size := first.size(); len(group) < maxItems && size < maxItemsBytes/2; {
+		select {
+		case c := <-g.waiting:
+			group = append(group, c)
+			size += c.size()
+		default:
+			return group
+		}
+	}
+	return group
+}
+
+func (g *grouper) send(ctx context.Context, group []*enqueueCall) {
+	jobs := make([]encodedJob, len(group))
+	for i, c := range group {
+		jobs[i] = c.job
+	}
+	answer, err := callOnce[struct {
+		Results []struct {
+			ID    string `json:"job_id"`
+			Error string `json:"error"`
+		} `json:"results"`
+	}](ctx, g.api, post(apiPrefix+"/jobs/each", jobsBody(jobs)))
+	if err == nil {
+		err = checkAnswers(len(answer.Results), len(group))
+	}
+
+	if errors.Is(err, ErrInvalid) && len(group) > 1 {
+		// Nothing was stored. Halving finds the job at fault, or a size that the server takes.
+		g.send(ctx, group[:len(group)/2])
+		g.send(ctx, group[len(group)/2:])
+		return
+	}
+	for i, c := range group {
+		switch {
+		case err != nil:
+			c.finish("", err)
+		case answer.Results[i].Error != "":
+			c.finish("", &APIError{StatusCode: http.StatusBadRequest, Message: answer.Results[i].Error})
+		default:
+			c.finish(answer.Results[i].ID, nil)
+		}
+	}
+}

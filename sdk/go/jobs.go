@@ -1,0 +1,78 @@
+package queueflow
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+)
+
+// longPoll is how long the server is asked to hold a request that waits.
+const longPoll = 20 * time.Second
+
+// Jobs creates, reads and cancels the tenant's jobs.
+type Jobs struct {
+	api     *transport
+	grouper *grouper
+}
+
+// JobFilter selects jobs. The zero value selects all.
+type JobFilter struct {
+	Queue         string    `json:"queue,omitzero"`
+	Task          string    `json:"task_name,omitzero"`
+	Status        Status    `json:"status,omitzero"`
+	CreatedAfter  time.Time `json:"created_after,omitzero"`  // inclusive
+	CreatedBefore time.Time `json:"created_before,omitzero"` // exclusive
+}
+
+// Get returns a job.
+func (j *Jobs) Get(ctx context.Context, id string) (*Job, error) {
+	return call[*Job](ctx, j.api, get(resource("/jobs", id)))
+}
+
+// List yields the matching jobs, fetching pages as they are needed. An error ends the sequence.
+func (j *Jobs) List(ctx context.Context, filter JobFilter, order Order) iter.Seq2[*Job, error] {
+	return list(ctx, j.api, "/jobs", filter, order, func(p *page) []*Job { return p.Jobs })
+}
+
+// Count returns how many jobs match.
+func (j *Jobs) Count(ctx context.Context, filter JobFilter) (int, error) {
+	return count(ctx, j.api, "/jobs", filter)
+}
+
+// Attempts returns a job's deliveries, oldest first.
+func (j *Jobs) Attempts(ctx context.Context, id string) ([]Attempt, error) {
+	answer, err := call[struct {
+		Attempts []Attempt `json:"attempts"`
+	}](ctx, j.api, get(resource("/jobs", id)+"/attempts"))
+	return answer.Attempts, err
+}
+
+// Wait returns the job once its status is final. A job that failed or was
+// cancelled is not an error: look at its Status.
+func (j *Jobs) Wait(ctx context.Context, id string) (*Job, error) {
+	req := get(fmt.Sprintf("%s/wait?wait_secs=%d", resource("/jobs", id), wholeSeconds(longPoll)))
+	req.wait = longPoll
+	for {
+		job, err := call[*Job](ctx, j.api, req)
+		if err != nil || job.Status.Final() {
+			return job, err
+		}
+	}
+}
+
+// Cancel cancels a job, or returns [ErrConflict] if it has already ended. A
+// worker that is running it finds out at its next heartbeat.
+func (j *Jobs) Cancel(ctx context.Context, id string) error {
+	_, err := call[noContent](ctx, j.api, post(resource("/jobs", id)+"/cancel", nil))
+	return err
+}
+
+// CancelMany cancels up to limit unfinished jobs that match, oldest first, and
+// returns how many. The server caps limit at its batch size, 1000 by default.
+func (j *Jobs) CancelMany(ctx context.Context, filter JobFilter, limit int) (int, error) {
+	answer, err := bulk[struct {
+		Cancelled int `json:"cancelled"`
+	}](ctx, j.api, "/jobs/cancel", filter, limit)
+	return answer.Cancelled, err
+}

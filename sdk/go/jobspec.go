@@ -1,0 +1,113 @@
+package queueflow
+
+import (
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+)
+
+// JobSpec describes a job to create. Only Task is required.
+//
+// Settings for which zero is a real choice are pointers, and nil leaves them to
+// the server: write MaxRetries: new(0). Durations round up to whole seconds.
+type JobSpec struct {
+	Task     string
+	Payload  any            // must encode as a JSON object
+	Metadata map[string]any // kept with the job for the application's own use
+	Queue    string         // empty means the server's default queue
+	Priority int32          // higher runs first
+	RunAt    time.Time      // zero means now
+
+	// IdempotencyKey makes a repeat return the first job's id. It also lets the
+	// client resend the call when an answer is lost.
+	IdempotencyKey string
+
+	MaxRetries    *int           // default 3
+	RetryDelay    *time.Duration // default 1 minute
+	RetryMaxDelay *time.Duration // default 1 hour
+	Backoff       Backoff        // default exponential
+	Jitter        *float64       // from 0 to 1, default 0.1
+	Timeout       time.Duration  // for handlers to read in [JobConfig]; default 5 minutes
+}
+
+type createJob struct {
+	Task           string         `json:"task_name"`
+	Payload        any            `json:"payload,omitzero"`
+	Metadata       map[string]any `json:"metadata,omitzero"`
+	RunAt          time.Time      `json:"run_at,omitzero"`
+	IdempotencyKey string         `json:"idempotency_key,omitzero"`
+	Config         createConfig   `json:"config,omitzero"`
+}
+
+type createConfig struct {
+	Queue             string   `json:"queue,omitzero"`
+	Priority          int32    `json:"priority,omitzero"`
+	MaxRetries        *int     `json:"max_retries,omitzero"`
+	RetryDelaySecs    *int     `json:"retry_delay_secs,omitzero"`
+	RetryMaxDelaySecs *int     `json:"retry_max_delay_secs,omitzero"`
+	Backoff           Backoff  `json:"retry_backoff,omitzero"`
+	Jitter            *float64 `json:"jitter_factor,omitzero"`
+	TimeoutSecs       int      `json:"timeout_secs,omitzero"`
+}
+
+// encodedJob is a createJob as JSON.
+type encodedJob []byte
+
+// size counts the comma that follows the job in a list.
+func (j encodedJob) size() int { return len(j) + 1 }
+
+func (s *JobSpec) encode() (encodedJob, error) {
+	// The encoder would replace the bad bytes, and so make different keys equal.
+	if !utf8.ValidString(s.Task) || !utf8.ValidString(s.Queue) || !utf8.ValidString(s.IdempotencyKey) {
+		return nil, invalidf("Task, Queue and IdempotencyKey must be valid UTF-8")
+	}
+	job, err := json.Marshal(&createJob{
+		Task:           s.Task,
+		Payload:        s.Payload,
+		Metadata:       s.Metadata,
+		RunAt:          s.RunAt,
+		IdempotencyKey: s.IdempotencyKey,
+		Config: createConfig{
+			Queue:             s.Queue,
+			Priority:          s.Priority,
+			MaxRetries:        s.MaxRetries,
+			RetryDelaySecs:    optionalSeconds(s.RetryDelay),
+			RetryMaxDelaySecs: optionalSeconds(s.RetryMaxDelay),
+			Backoff:           s.Backoff,
+			Jitter:            s.Jitter,
+			TimeoutSecs:       wholeSeconds(s.Timeout),
+		},
+	}, valueJSON)
+	if err != nil {
+		return nil, invalidf("encoding the job: %w", err)
+	}
+	if len(job) > maxItemsBytes {
+		return nil, invalidf("the job is %d bytes, too large for a request of 2 MiB", len(job))
+	}
+	return job, nil
+}
+
+func optionalSeconds(d *time.Duration) *int {
+	if d == nil {
+		return nil
+	}
+	return new(wholeSeconds(*d))
+}
+
+// jobsBody joins jobs into a request body without parsing them again.
+func jobsBody(jobs []encodedJob) []byte {
+	const opening, closing = `{"jobs":[`, `]}`
+	size := len(opening) + len(closing)
+	for _, job := range jobs {
+		size += job.size()
+	}
+	body := append(make([]byte, 0, size), opening...)
+	for i, job := range jobs {
+		if i > 0 {
+			body = append(body, ',')
+		}
+		body = append(body, job...)
+	}
+	return append(body, closing...)
+}
