@@ -2,42 +2,10 @@ package queueflow
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
-	"runtime"
-	"slices"
 	"time"
 )
-
-const (
-	// reportsInFlight lets one exchange be committed while the next is filled.
-	reportsInFlight = 2
-
-	// Outcomes are gathered for as long as they come less than gatherGap apart, up to gatherLimit.
-	gatherGap   = 30 * time.Microsecond
-	gatherLimit = 5 * time.Millisecond
-)
-
-// lane is the purpose of an exchange. Lanes never wait for each other.
-type lane int
-
-const (
-	reportLane    lane = iota // outcomes, and a claim for the room that they freed
-	pollLane                  // a claim that waits for work
-	heartbeatLane             // heartbeats for everything held
-	laneCount
-)
-
-// flight is an exchange on its way.
-type flight struct {
-	lane    lane
-	jobs    []*heldJob // the subject of each report
-	maxJobs int
-	reply   ExchangeReply
-	err     error
-}
 
 // coordinator is the state of one call to Run. One goroutine owns it and never
 // blocks on a handler or the network: runners and exchanges have goroutines of
@@ -128,113 +96,6 @@ func (c *coordinator) loop(ctx context.Context) {
 	}
 }
 
-// room is how many jobs the next exchange may claim.
-func (c *coordinator) room() int {
-	if c.phase != working {
-		return 0
-	}
-	return min(c.capacity-c.active-c.claiming, maxItems)
-}
-
-// mayReport lets outcomes go at once if none are in flight. Otherwise they wait
-// for that answer, as in a group commit, unless they fill an exchange of their own.
-func (c *coordinator) mayReport() bool {
-	switch flying := c.inFlight[reportLane]; {
-	case len(c.outbox) == 0 || flying == reportsInFlight:
-		return false
-	case flying == 0:
-		return true
-	default:
-		return len(c.outbox) >= min(c.capacity/2, maxItems)
-	}
-}
-
-func (c *coordinator) sendReports() {
-	if c.mayReport() || c.mayPoll() {
-		c.gather()
-	}
-	for c.mayReport() {
-		n := fitting(c.outbox, func(job *heldJob) int { return job.outcome.size() })
-		jobs := slices.Clone(c.outbox[:n])
-		c.outbox = slices.Delete(c.outbox, 0, n)
-
-		ex := Exchange{Reports: make([]Report, n)}
-		for i, job := range jobs {
-			ex.Reports[i] = job.outcome
-		}
-		// Claiming no more than was reported keeps the outbox from growing without bound.
-		if len(c.outbox) > 0 {
-			ex.MaxJobs = min(c.room(), n)
-		} else {
-			ex.MaxJobs = c.room()
-		}
-		c.launch(reportLane, jobs, ex)
-	}
-}
-
-// gather yields to the runners while they keep finishing jobs. An exchange
-// costs about the same whatever it carries, so sending one for the first of a
-// burst would waste it. A lone job is never kept waiting.
-func (c *coordinator) gather() {
-	start := time.Now()
-	for last := start; c.active > 0 && len(c.outbox) < maxItems; {
-		runtime.Gosched()
-		now := time.Now()
-		for range len(c.finished) {
-			c.finish(<-c.finished)
-			last = now
-		}
-		if now.Sub(last) > gatherGap || now.Sub(start) > gatherLimit {
-			return
-		}
-	}
-}
-
-// mayPoll leaves the claiming to the next report if there is going to be one.
-func (c *coordinator) mayPoll() bool {
-	return c.room() > 0 && len(c.outbox) == 0 && c.inFlight[pollLane] == 0
-}
-
-func (c *coordinator) poll() {
-	if c.mayPoll() {
-		c.launch(pollLane, nil, Exchange{MaxJobs: c.room(), Wait: c.patience()})
-	}
-}
-
-func (c *coordinator) sendHeartbeats() {
-	for jobs := range slices.Chunk(slices.Collect(maps.Keys(c.held)), maxItems) {
-		ex := Exchange{Reports: make([]Report, len(jobs))}
-		for i, job := range jobs {
-			ex.Reports[i] = job.Extended(c.opts.LeaseTerm)
-		}
-		c.launch(heartbeatLane, jobs, ex)
-	}
-}
-
-func (c *coordinator) launch(lane lane, jobs []*heldJob, ex Exchange) {
-	if ex.MaxJobs > 0 {
-		ex.ClaimID, ex.Term = rand.Text(), c.opts.LeaseTerm
-	}
-	c.claiming += ex.MaxJobs
-	c.inFlight[lane]++
-
-	go func() {
-		ctx, interrupt := c.callCtx, c.callCtx
-		switch lane {
-		case pollLane:
-			interrupt = c.pollCtx
-		case heartbeatLane:
-			// By then newer heartbeats have taken over.
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeout(ctx, c.opts.LeaseTerm)
-			defer cancel()
-		}
-		f := &flight{lane: lane, jobs: jobs, maxJobs: ex.MaxJobs}
-		f.reply, f.err = c.deliver(ctx, interrupt, ex)
-		c.landed <- f
-	}()
-}
-
 func (c *coordinator) land(f *flight) {
 	c.claiming -= f.maxJobs
 	c.inFlight[f.lane]--
@@ -261,6 +122,7 @@ func (c *coordinator) admit(lease *Lease) {
 	job := &heldJob{Lease: lease}
 	job.ctx, job.cancel = context.WithCancelCause(c.handlerCtx)
 	c.held[job] = struct{}{}
+	// The second test keeps a server that sends too much from blocking us on todo.
 	if c.phase != working || c.active == c.capacity {
 		c.conclude(job, job.Released(0))
 		return

@@ -100,6 +100,9 @@ func callOnce[T any](ctx context.Context, t *transport, req request) (T, error) 
 	if _, err := buf.ReadFrom(resp.Body); err != nil {
 		return none, cmp.Or(ctx.Err(), fmt.Errorf("%w: reading the answer: %w", ErrUnavailable, err))
 	}
+	if reply, ok := any(&answer).(*ExchangeReply); ok && reply.scan(buf.Bytes()) {
+		return answer, nil
+	}
 	if err := json.Unmarshal(buf.Bytes(), &answer, wireJSON); err != nil {
 		return none, fmt.Errorf("queueflow: decoding the answer to %s %s: %w", req.method, req.path, err)
 	}
