@@ -1,0 +1,187 @@
+-- A job is written once, to `jobs`. Its state is a narrow row in exactly one of four places:
+-- `scheduled`, `ready`, `leases` or `outcomes`. Only the transaction that deletes that row may
+-- move the job. There are no foreign keys: they would share-lock a parent row for every job.
+
+CREATE TYPE queueflow.status AS ENUM
+    ('pending', 'retrying', 'running', 'completed', 'failed', 'cancelled');
+
+-- A kind numbers a (tenant, queue, task). The places are keyed by kind and creation time, so
+-- one index on each serves lookups and every combination of list filters.
+-- Twins are harmless and allowed: a unique index would make one enqueuer wait for another.
+CREATE TABLE queueflow.kinds (
+    id     integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    tenant text COLLATE "C" NOT NULL,
+    queue  text COLLATE "C" NOT NULL,
+    task   text COLLATE "C" NOT NULL -- '' stands for all further tasks of a queue that has many
+);
+CREATE INDEX kinds_by_name ON queueflow.kinds (tenant, queue, task);
+
+-- Users' JSON is text: jsonb would reject or rewrite some of it, and json would parse it again.
+CREATE TABLE queueflow.jobs (
+    id              uuid PRIMARY KEY,
+    created_at      timestamptz NOT NULL,
+    kind            integer NOT NULL,
+    priority        integer NOT NULL,
+    run_at          timestamptz,
+    tenant          text COLLATE "C" NOT NULL,
+    queue           text COLLATE "C" NOT NULL,
+    task            text COLLATE "C" NOT NULL,
+    payload         text NOT NULL,
+    config          jsonb, -- only what the producer set: see full_config
+    metadata        text,
+    idempotency_key text COLLATE "C"
+);
+
+CREATE TABLE queueflow.ready (
+    id         uuid NOT NULL,
+    created_at timestamptz NOT NULL,
+    due        timestamptz NOT NULL,
+    kind       integer NOT NULL,
+    rank       integer NOT NULL, -- ~priority, so that claim order ascends in every column
+    size       integer NOT NULL, -- about how many bytes the job takes in a reply
+    deliveries integer NOT NULL, -- those that have ended
+    retries    integer NOT NULL,
+    queue      text COLLATE "C" NOT NULL,
+    tenant     text COLLATE "C" NOT NULL,
+    started_at timestamptz,
+    PRIMARY KEY (kind, created_at, id)
+);
+-- The predicate is always true. It keeps the planner from using this index to find one job.
+CREATE INDEX ready_claim_order ON queueflow.ready (queue, tenant, rank, due, created_at)
+    WHERE queue IS NOT NULL;
+CREATE INDEX ready_retrying ON queueflow.ready (kind, created_at, id) WHERE deliveries > 0;
+
+-- Future jobs wait apart, so that a claim never walks past them.
+CREATE TABLE queueflow.scheduled (LIKE queueflow.ready, PRIMARY KEY (kind, created_at, id));
+CREATE INDEX scheduled_by_due ON queueflow.scheduled (queue, due);
+CREATE INDEX scheduled_retrying ON queueflow.scheduled (kind, created_at, id) WHERE deliveries > 0;
+
+-- expires_at has no index, so that a heartbeat touches one heap page.
+CREATE TABLE queueflow.leases (
+    LIKE queueflow.ready,
+    leased_at  timestamptz NOT NULL,
+    expires_at timestamptz NOT NULL,
+    secret     uuid NOT NULL, -- one per claim; a lease token is made from it and the job's id
+    term_secs  integer NOT NULL,
+    claim_id   text COLLATE "C",
+    PRIMARY KEY (id)
+);
+
+CREATE TABLE queueflow.outcomes (
+    id          uuid NOT NULL,
+    created_at  timestamptz NOT NULL,
+    due         timestamptz NOT NULL,
+    finished_at timestamptz NOT NULL,
+    kind        integer NOT NULL,
+    status      queueflow.status NOT NULL,
+    deliveries  integer NOT NULL,
+    retries     integer NOT NULL,
+    started_at  timestamptz,
+    leased_at   timestamptz, -- with secret: the delivery that completed or was cancelled
+    secret      uuid,
+    result      text,        -- NULL is {}
+    error       text,        -- why it was cancelled; a failure's error is in `attempts`
+    PRIMARY KEY (kind, status, created_at, id)
+);
+
+-- Deliveries that failed, expired or were handed back. Only the latest hand-back of a number is
+-- kept, so that a job may be snoozed for ever.
+CREATE TABLE queueflow.attempts (
+    job_id     uuid NOT NULL,
+    started_at timestamptz NOT NULL,
+    ended_at   timestamptz NOT NULL,
+    retry_at   timestamptz,
+    secret     uuid NOT NULL,
+    number     integer NOT NULL,
+    outcome    text COLLATE "C" NOT NULL,
+    error      text,
+    PRIMARY KEY (job_id, number, outcome)
+);
+
+CREATE TABLE queueflow.dead_letters (
+    id            bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    job_id        uuid NOT NULL UNIQUE,
+    created_at    timestamptz NOT NULL,
+    kind          integer NOT NULL,
+    tenant        text COLLATE "C" NOT NULL,
+    queue         text COLLATE "C" NOT NULL,
+    task          text COLLATE "C" NOT NULL,
+    reason        text NOT NULL,
+    error         text NOT NULL,
+    replayed_at   timestamptz,
+    replay_job_id uuid
+);
+CREATE INDEX dead_letters_open ON queueflow.dead_letters (kind, created_at, id)
+    WHERE replayed_at IS NULL;
+CREATE INDEX dead_letters_replayed ON queueflow.dead_letters (kind, created_at, id)
+    WHERE replayed_at IS NOT NULL;
+
+CREATE TABLE queueflow.job_keys (
+    tenant text COLLATE "C" NOT NULL,
+    key    text COLLATE "C" NOT NULL,
+    job_id uuid NOT NULL,
+    PRIMARY KEY (tenant, key)
+);
+
+CREATE TABLE queueflow.batch_keys (
+    tenant     text COLLATE "C" NOT NULL,
+    key        text COLLATE "C" NOT NULL,
+    created_at timestamptz NOT NULL,
+    job_ids    uuid[] NOT NULL,
+    PRIMARY KEY (tenant, key)
+);
+CREATE INDEX batch_keys_by_age ON queueflow.batch_keys (created_at);
+
+CREATE TABLE queueflow.queues (
+    tenant text COLLATE "C" NOT NULL,
+    queue  text COLLATE "C" NOT NULL,
+    paused boolean NOT NULL,
+    PRIMARY KEY (tenant, queue)
+);
+
+-- Claims that their worker has given up on. They may take no more jobs.
+CREATE TABLE queueflow.closed_claims (
+    claim_id  text COLLATE "C" PRIMARY KEY,
+    closed_at timestamptz NOT NULL
+);
+
+-- When a process in each role was last seen, and since when one has been seen without a gap.
+CREATE TABLE queueflow.presence (
+    role    text PRIMARY KEY,
+    seen_at timestamptz NOT NULL,
+    since   timestamptz NOT NULL
+);
+
+-- Rows per place. Every move appends a delta, so no row is hot; the janitor folds them in.
+CREATE TABLE queueflow.counts (
+    scheduled    bigint NOT NULL DEFAULT 0,
+    ready        bigint NOT NULL DEFAULT 0,
+    running      bigint NOT NULL DEFAULT 0,
+    completed    bigint NOT NULL DEFAULT 0,
+    failed       bigint NOT NULL DEFAULT 0,
+    cancelled    bigint NOT NULL DEFAULT 0,
+    retries      bigint NOT NULL DEFAULT 0,
+    dead_letters bigint NOT NULL DEFAULT 0,
+    tenant       text COLLATE "C" NOT NULL,
+    queue        text COLLATE "C" NOT NULL,
+    PRIMARY KEY (tenant, queue)
+);
+CREATE TABLE queueflow.count_deltas (LIKE queueflow.counts INCLUDING DEFAULTS);
+-- Without a key, deletes would fail in a database that publishes all its tables.
+ALTER TABLE queueflow.count_deltas REPLICA IDENTITY FULL;
+
+-- Truncation locks the whole table, and these fill again at once.
+ALTER TABLE queueflow.ready SET (vacuum_truncate = false);
+ALTER TABLE queueflow.scheduled SET (vacuum_truncate = false);
+ALTER TABLE queueflow.leases SET (vacuum_truncate = false);
+ALTER TABLE queueflow.count_deltas SET (vacuum_truncate = false);
+
+-- lz4 is several times faster than the default, but needs PostgreSQL 14 and a build that has it.
+DO $$
+BEGIN
+    IF EXISTS (SELECT FROM pg_settings
+               WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)) THEN
+        EXECUTE 'ALTER TABLE queueflow.jobs ALTER payload SET COMPRESSION lz4';
+        EXECUTE 'ALTER TABLE queueflow.outcomes ALTER result SET COMPRESSION lz4';
+    END IF;
+END $$;

@@ -1,0 +1,124 @@
+CREATE FUNCTION queueflow.kind_of(p_tenant text, p_queue text, p_task text) RETURNS integer
+LANGUAGE plpgsql AS $$
+DECLARE
+    -- A list reads every kind that matches, so a queue gets only so many.
+    max_kinds CONSTANT integer := 200;
+    kind integer;
+BEGIN
+    SELECT id INTO kind FROM queueflow.kinds
+    WHERE (tenant, queue, task) = (p_tenant, p_queue, p_task) LIMIT 1;
+    IF FOUND THEN
+        RETURN kind;
+    END IF;
+    IF p_task <> '' AND max_kinds <=
+        (SELECT count(*) FROM queueflow.kinds WHERE (tenant, queue) = (p_tenant, p_queue)) THEN
+        RETURN queueflow.kind_of(p_tenant, p_queue, '');
+    END IF;
+    INSERT INTO queueflow.kinds (tenant, queue, task) VALUES (p_tenant, p_queue, p_task)
+    RETURNING id INTO kind;
+    RETURN kind;
+END $$;
+
+-- Gives each idempotency key to the first job that asks for it. Returns, for each job, the id of
+-- the job that holds its key, which is its own id if it won or has no key.
+CREATE FUNCTION queueflow.take_job_keys(p_tenants text[], p_keys text[], p_ids uuid[]) RETURNS uuid[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    holders uuid[];
+BEGIN
+    LOOP
+        INSERT INTO queueflow.job_keys (tenant, key, job_id)
+        SELECT tenant, key, id
+        FROM unnest(p_tenants, p_keys, p_ids) WITH ORDINALITY AS job (tenant, key, id, n)
+        WHERE key IS NOT NULL
+        ORDER BY tenant COLLATE "C", key COLLATE "C", n
+        ON CONFLICT DO NOTHING;
+
+        holders := ARRAY(
+            SELECT CASE WHEN job.key IS NULL THEN job.id ELSE (
+                SELECT k.job_id FROM queueflow.job_keys k WHERE (k.tenant, k.key) = (job.tenant, job.key)) END
+            FROM unnest(p_tenants, p_keys, p_ids) AS job (tenant, key, id));
+        -- Retention may have removed a holder between the two statements.
+        IF array_position(holders, NULL) IS NULL THEN
+            RETURN holders;
+        END IF;
+    END LOOP;
+END $$;
+
+-- Returns NULL if the key is now ours, and otherwise the jobs of the batch that holds it.
+CREATE FUNCTION queueflow.take_batch_key(p_tenant text, p_key text, p_ids uuid[]) RETURNS uuid[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    earlier uuid[];
+BEGIN
+    LOOP
+        INSERT INTO queueflow.batch_keys VALUES (p_tenant, p_key, clock_timestamp(), p_ids)
+        ON CONFLICT DO NOTHING;
+        EXIT WHEN FOUND;
+        SELECT job_ids INTO earlier FROM queueflow.batch_keys WHERE (tenant, key) = (p_tenant, p_key);
+        EXIT WHEN FOUND;
+    END LOOP;
+    RETURN earlier;
+END $$;
+
+-- Creates jobs. The first three arrays name the kinds in use, and p_slots points each job at one.
+-- An optional array may end early: the rest is NULL.
+-- `holders` is NULL if no key was involved. Otherwise it has the id to answer with for each job,
+-- and a job was created only if that id is its own.
+CREATE FUNCTION queueflow.insert_jobs(
+    p_tenants text[], p_queues text[], p_tasks text[], p_slots integer[], p_ids uuid[],
+    p_payloads text[], p_priorities integer[], p_run_ats timestamptz[], p_configs text[],
+    p_metadatas text[], p_keys text[], p_batch_key text,
+    OUT holders uuid[], OUT batch_replayed boolean)
+LANGUAGE plpgsql AS $$
+DECLARE
+    kinds integer[];
+    now   timestamptz;
+BEGIN
+    IF p_batch_key IS NOT NULL THEN
+        holders := queueflow.take_batch_key(p_tenants[1], p_batch_key, p_ids);
+    END IF;
+    batch_replayed := holders IS NOT NULL;
+    IF batch_replayed THEN
+        RETURN;
+    END IF;
+
+    IF cardinality(p_keys) > 0 THEN
+        holders := queueflow.take_job_keys(
+            ARRAY(SELECT p_tenants[slot] FROM unnest(p_slots) slot), p_keys, p_ids);
+        IF p_batch_key IS NOT NULL AND holders <> p_ids THEN
+            UPDATE queueflow.batch_keys SET job_ids = holders
+            WHERE (tenant, key) = (p_tenants[1], p_batch_key);
+        END IF;
+    END IF;
+
+    FOR slot IN 1 .. cardinality(p_tasks) LOOP
+        kinds[slot] := queueflow.kind_of(p_tenants[slot], p_queues[slot], p_tasks[slot]);
+    END LOOP;
+
+    now := clock_timestamp();
+    WITH job AS (
+        INSERT INTO queueflow.jobs AS j (id, created_at, kind, priority, run_at, tenant, queue, task,
+                                         payload, config, metadata, idempotency_key)
+        -- A microsecond each, so that creation time keeps the order of the batch.
+        SELECT id, now + n * interval '1 microsecond', kinds[slot], coalesce(priority, 0), run_at,
+               p_tenants[slot], p_queues[slot], p_tasks[slot], payload, config::jsonb, metadata, key
+        FROM (SELECT generate_series(0, cardinality(p_ids) - 1) AS n, unnest(p_ids) AS id,
+                     unnest(p_slots) AS slot, unnest(p_payloads) AS payload,
+                     unnest(p_priorities) AS priority, unnest(p_run_ats) AS run_at,
+                     unnest(p_configs) AS config, unnest(p_metadatas) AS metadata,
+                     unnest(p_keys) AS key, unnest(holders) AS holder) input
+        WHERE holder IS NULL OR holder = id
+        RETURNING id, created_at, coalesce(run_at, created_at) AS due, kind, ~priority AS rank,
+                  queueflow.reply_size(j) AS size, queue, tenant, (run_at > now) IS TRUE AS later
+    ), to_ready AS (
+        INSERT INTO queueflow.ready
+        SELECT id, created_at, due, kind, rank, size, 0, 0, queue, tenant FROM job WHERE NOT later
+    ), to_scheduled AS (
+        INSERT INTO queueflow.scheduled
+        SELECT id, created_at, due, kind, rank, size, 0, 0, queue, tenant FROM job WHERE later
+    )
+    INSERT INTO queueflow.count_deltas (tenant, queue, ready, scheduled)
+    SELECT tenant, queue, count(*) FILTER (WHERE NOT later), count(*) FILTER (WHERE later)
+    FROM job GROUP BY tenant, queue;
+END $$;

@@ -1,0 +1,194 @@
+-- Moves up to p_max of a queue's due jobs to `ready`, and returns how many.
+CREATE FUNCTION queueflow.promote_due(p_queue text, p_max integer) RETURNS integer
+LANGUAGE plpgsql AS $$
+DECLARE
+    now  timestamptz := clock_timestamp();
+    rows tid[] := ARRAY(
+        SELECT ctid FROM queueflow.scheduled WHERE queue = p_queue AND due <= now
+        ORDER BY due LIMIT p_max FOR UPDATE SKIP LOCKED);
+BEGIN
+    IF cardinality(rows) > 0 THEN
+        WITH moved AS (
+            DELETE FROM queueflow.scheduled WHERE ctid = ANY (rows) RETURNING *
+        ), to_ready AS (
+            INSERT INTO queueflow.ready SELECT * FROM moved
+        )
+        INSERT INTO queueflow.count_deltas (tenant, queue, scheduled, ready)
+        SELECT tenant, p_queue, -count(*), count(*) FROM moved GROUP BY tenant;
+    END IF;
+    RETURN cardinality(rows);
+END $$;
+
+CREATE FUNCTION queueflow.is_paused(p_tenant text, p_queue text) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM queueflow.queues WHERE (tenant, queue) = (p_tenant, p_queue) AND paused);
+END $$;
+
+-- The first tenant after p_after that may have ready jobs. Those in the sorted p_assumed are taken
+-- to have some, since looking would walk the dead index entries that their floors avoid.
+CREATE FUNCTION queueflow.next_tenant(p_queue text, p_after text, p_assumed text[]) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    assumed text := p_assumed[width_bucket(p_after COLLATE "C", p_assumed) + 1];
+BEGIN
+    IF assumed IS NULL THEN
+        RETURN (SELECT tenant FROM queueflow.ready WHERE queue = p_queue AND tenant > p_after
+                ORDER BY tenant LIMIT 1);
+    END IF;
+    RETURN coalesce((SELECT tenant FROM queueflow.ready
+                     WHERE queue = p_queue AND tenant > p_after AND tenant < assumed
+                     ORDER BY tenant LIMIT 1), assumed);
+END $$;
+
+CREATE FUNCTION queueflow.has_claimable(p_queue text) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    tenant text := '';
+BEGIN
+    PERFORM queueflow.promote_due(p_queue, 1000);
+    LOOP
+        tenant := queueflow.next_tenant(p_queue, tenant, '{}');
+        EXIT WHEN tenant IS NULL OR NOT queueflow.is_paused(tenant, p_queue);
+    END LOOP;
+    RETURN tenant IS NOT NULL;
+END $$;
+
+-- Locks a tenant's next jobs: at most p_max, and past the first only while they fit in p_bytes.
+-- The scan starts at the floor, if there is one and no higher priority is waiting.
+CREATE FUNCTION queueflow.pick(
+    p_queue text, p_tenant text, p_max integer, p_bytes bigint, p_floor_rank integer,
+    p_floor_due timestamptz, OUT rows tid[], OUT bytes bigint)
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF p_floor_rank IS NULL OR EXISTS (
+        SELECT FROM queueflow.ready WHERE queue = p_queue AND tenant = p_tenant AND rank < p_floor_rank
+    ) THEN
+        p_floor_rank := -2147483648;
+        p_floor_due := '-infinity';
+    END IF;
+
+    SELECT coalesce(array_agg(ctid), '{}'), coalesce(sum(size), 0) INTO rows, bytes
+    FROM (SELECT ctid, size, sum(size) OVER (ROWS UNBOUNDED PRECEDING) AS total
+          FROM (SELECT ctid, size FROM queueflow.ready
+                WHERE queue = p_queue AND tenant = p_tenant
+                  AND (rank, due) >= (p_floor_rank, p_floor_due)
+                ORDER BY rank, due, created_at LIMIT p_max FOR UPDATE SKIP LOCKED) locked) summed
+    WHERE total <= p_bytes OR total = size AND p_bytes > 0;
+END $$;
+
+-- A leased job as a worker gets it.
+CREATE TYPE queueflow.delivery AS (
+    id uuid, created_at timestamptz, due timestamptz, priority integer, deliveries integer,
+    retries integer, tenant text, leased_at timestamptz, started_at timestamptz, task text,
+    payload text, config text, metadata text, idempotency_key text, error text,
+    next_retry_at timestamptz);
+
+CREATE FUNCTION queueflow.last_failure(l queueflow.leases) RETURNS queueflow.attempts
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT a FROM queueflow.attempts a
+            WHERE a.job_id = l.id AND a.number = l.deliveries AND a.outcome <> 'released');
+END $$;
+
+CREATE FUNCTION queueflow.delivery_of(l queueflow.leases) RETURNS SETOF queueflow.delivery
+LANGUAGE sql STABLE AS $$
+    SELECT l.id, l.created_at, l.due, j.priority, l.deliveries + 1, l.retries, l.tenant, l.leased_at,
+           l.started_at, j.task, j.payload, j.config::text, j.metadata, j.idempotency_key,
+           CASE WHEN l.deliveries > 0 THEN (queueflow.last_failure(l)).error END,
+           CASE WHEN l.deliveries > 0 THEN (queueflow.last_failure(l)).retry_at END
+    FROM queueflow.jobs j WHERE j.id = l.id LIMIT 1
+$$;
+
+-- Leases up to p_max jobs, in no order. Tenants take equal turns, starting after p_last_turn.
+-- The three floor arrays, sorted by tenant, say where each tenant's scan may start.
+CREATE FUNCTION queueflow.claim(
+    p_queue text, p_max integer, p_bytes bigint, p_term_secs integer, p_secret uuid, p_claim_id text,
+    p_last_turn text, p_floor_tenants text[], p_floor_ranks integer[], p_floor_dues timestamptz[])
+RETURNS SETOF queueflow.delivery
+LANGUAGE plpgsql AS $$
+DECLARE
+    reached   text COLLATE "C" := p_last_turn; -- how far the search for tenants has come
+    wrapped   boolean := false;
+    lapped    boolean := false;
+    turns     text[] := '{}';                  -- tenants in this round
+    stayers   text[];                          -- those that filled their share of it
+    share     integer;
+    floor     integer;
+    picked    record;
+    rows      tid[];
+    now       timestamptz;
+    ignored   text;
+BEGIN
+    -- Pausing waits for this lock, so no job starts after a pause has been answered.
+    ignored := pg_advisory_xact_lock_shared(queueflow.lock_id('queue', p_queue));
+    IF p_claim_id IS NOT NULL THEN
+        ignored := pg_advisory_xact_lock(queueflow.lock_id('claim', p_claim_id));
+        IF EXISTS (SELECT FROM queueflow.closed_claims WHERE claim_id = p_claim_id) THEN
+            RETURN;
+        END IF;
+    END IF;
+    ignored := queueflow.promote_due(p_queue, 1000);
+
+    WHILE p_max > 0 AND p_bytes > 0 LOOP
+        WHILE NOT lapped AND cardinality(turns) < p_max LOOP
+            reached := queueflow.next_tenant(p_queue, reached, p_floor_tenants);
+            IF reached IS NULL AND NOT wrapped THEN
+                wrapped := true;
+                reached := queueflow.next_tenant(p_queue, '', p_floor_tenants);
+            END IF;
+            lapped := reached IS NULL OR wrapped AND reached >= p_last_turn;
+            IF (NOT lapped OR reached = p_last_turn) AND NOT queueflow.is_paused(reached, p_queue) THEN
+                turns := turns || reached;
+            END IF;
+        END LOOP;
+        EXIT WHEN cardinality(turns) = 0;
+
+        rows := '{}';
+        stayers := '{}';
+        FOR i IN 1 .. cardinality(turns) LOOP
+            share := ceil(p_max::float8 / (cardinality(turns) - i + 1));
+            floor := array_position(p_floor_tenants, turns[i]);
+            picked := queueflow.pick(p_queue, turns[i], share, p_bytes, p_floor_ranks[floor], p_floor_dues[floor]);
+            rows := rows || picked.rows;
+            p_max := p_max - cardinality(picked.rows);
+            p_bytes := p_bytes - picked.bytes;
+            IF cardinality(picked.rows) = share THEN
+                stayers := stayers || turns[i];
+            END IF;
+            EXIT WHEN p_max = 0 OR p_bytes <= 0;
+        END LOOP;
+        turns := stayers;
+        CONTINUE WHEN cardinality(rows) = 0;
+
+        now := clock_timestamp();
+        RETURN QUERY
+        WITH taken AS (
+            DELETE FROM queueflow.ready WHERE ctid = ANY (rows) RETURNING *
+        ), leased AS (
+            INSERT INTO queueflow.leases AS l
+            SELECT *, now, now + p_term_secs * interval '1 second', p_secret, p_term_secs, p_claim_id
+            FROM taken RETURNING l
+        ), counted AS (
+            INSERT INTO queueflow.count_deltas (tenant, queue, ready, running)
+            SELECT tenant, p_queue, -count(*), count(*) FROM taken GROUP BY tenant
+        )
+        SELECT d.* FROM leased, queueflow.delivery_of(leased.l) d;
+    END LOOP;
+END $$;
+
+-- Closes a claim, and renews and returns the leases that it still holds.
+CREATE FUNCTION queueflow.recover_claim(p_queue text, p_claim_id text, p_term_secs integer)
+RETURNS SETOF queueflow.leases
+LANGUAGE plpgsql AS $$
+BEGIN
+    -- Waits for the claim itself, if it is running right now.
+    PERFORM pg_advisory_xact_lock(queueflow.lock_id('claim', p_claim_id));
+    INSERT INTO queueflow.closed_claims VALUES (p_claim_id, clock_timestamp()) ON CONFLICT DO NOTHING;
+    RETURN QUERY
+    UPDATE queueflow.leases
+    SET expires_at = clock_timestamp() + p_term_secs * interval '1 second', term_secs = p_term_secs
+    WHERE id = ANY (ARRAY(SELECT id FROM queueflow.leases WHERE queue = p_queue AND claim_id = p_claim_id))
+      AND claim_id = p_claim_id
+    RETURNING *;
+END $$;

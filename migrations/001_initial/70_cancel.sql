@@ -1,0 +1,90 @@
+-- Cancels those of the jobs that have one of the given live statuses, and returns their ids.
+-- A job that moves meanwhile is followed until it is caught or has another status.
+CREATE FUNCTION queueflow.cancel_jobs(p_ids uuid[], p_statuses queueflow.status[], p_error text)
+RETURNS SETOF uuid
+LANGUAGE plpgsql AS $$
+BEGIN
+    LOOP
+        p_ids := ARRAY(SELECT id FROM queueflow.job_states WHERE id = ANY (p_ids) AND status = ANY (p_statuses));
+        EXIT WHEN cardinality(p_ids) = 0;
+
+        RETURN QUERY
+        WITH target AS MATERIALIZED (
+            SELECT kind, created_at, id FROM queueflow.jobs WHERE id = ANY (p_ids)
+        ), from_leases AS (
+            DELETE FROM queueflow.leases WHERE id = ANY (p_ids) AND 'running' = ANY (p_statuses) RETURNING *
+        ), from_scheduled AS (
+            DELETE FROM queueflow.scheduled
+            WHERE ctid = ANY (ARRAY(
+                SELECT (SELECT ctid FROM queueflow.scheduled s
+                        WHERE (s.kind, s.created_at, s.id) = (t.kind, t.created_at, t.id)) FROM target t))
+              AND queueflow.waiting_status(deliveries) = ANY (p_statuses)
+            RETURNING *
+        ), from_ready AS (
+            DELETE FROM queueflow.ready
+            WHERE ctid = ANY (ARRAY(
+                SELECT (SELECT ctid FROM queueflow.ready r
+                        WHERE (r.kind, r.created_at, r.id) = (t.kind, t.created_at, t.id)) FROM target t))
+              AND queueflow.waiting_status(deliveries) = ANY (p_statuses)
+            RETURNING *
+        ), caught AS (
+            SELECT 'leases' AS place, id, created_at, due, kind, deliveries + 1 AS deliveries, retries,
+                   queue, tenant, coalesce(started_at, leased_at) AS started_at, leased_at, secret
+            FROM from_leases
+            UNION ALL
+            SELECT 'scheduled', id, created_at, due, kind, deliveries, retries, queue, tenant, started_at, NULL, NULL
+            FROM from_scheduled
+            UNION ALL
+            SELECT 'ready', id, created_at, due, kind, deliveries, retries, queue, tenant, started_at, NULL, NULL
+            FROM from_ready
+        ), finished AS (
+            INSERT INTO queueflow.outcomes (id, created_at, due, finished_at, kind, status, deliveries,
+                                            retries, started_at, leased_at, secret, error)
+            SELECT id, created_at, due, clock_timestamp(), kind, 'cancelled', deliveries, retries,
+                   started_at, leased_at, secret, p_error
+            FROM caught
+        ), counted AS (
+            INSERT INTO queueflow.count_deltas (tenant, queue, running, scheduled, ready, cancelled)
+            SELECT tenant, queue, -count(*) FILTER (WHERE place = 'leases'),
+                   -count(*) FILTER (WHERE place = 'scheduled'), -count(*) FILTER (WHERE place = 'ready'), count(*)
+            FROM caught GROUP BY tenant, queue
+        )
+        SELECT id FROM caught;
+    END LOOP;
+END $$;
+
+-- Removes those of the jobs that are finished, with all that hangs from them. Returns how many.
+CREATE FUNCTION queueflow.delete_jobs(p_ids uuid[]) RETURNS integer
+LANGUAGE plpgsql AS $$
+BEGIN
+    WITH removed AS (
+        DELETE FROM queueflow.outcomes WHERE ctid = ANY (ARRAY(
+            SELECT (SELECT ctid FROM queueflow.outcomes o
+                    WHERE (o.kind, o.status, o.created_at, o.id) = (j.kind, j.status, j.created_at, j.id))
+            FROM queueflow.job_states j WHERE j.id = ANY (p_ids)))
+        RETURNING id, kind, status, retries
+    ), letters AS (
+        DELETE FROM queueflow.dead_letters
+        WHERE job_id = ANY (ARRAY(SELECT id FROM removed WHERE status = 'failed')) RETURNING tenant, queue
+    ), counted AS (
+        INSERT INTO queueflow.count_deltas (tenant, queue, completed, failed, cancelled, retries, dead_letters)
+        SELECT k.tenant, k.queue, -completed, -failed, -cancelled, -retries, 0
+        FROM (SELECT kind, count(*) FILTER (WHERE status = 'completed') AS completed,
+                     count(*) FILTER (WHERE status = 'failed') AS failed,
+                     count(*) FILTER (WHERE status = 'cancelled') AS cancelled, sum(retries) AS retries
+              FROM removed GROUP BY kind) r,
+             LATERAL (SELECT * FROM queueflow.kinds WHERE id = r.kind LIMIT 1) k
+        UNION ALL
+        SELECT tenant, queue, 0, 0, 0, 0, -count(*) FROM letters GROUP BY tenant, queue
+    )
+    SELECT ARRAY(SELECT id FROM removed) INTO p_ids;
+
+    DELETE FROM queueflow.attempts WHERE job_id = ANY (p_ids);
+    WITH removed AS (
+        DELETE FROM queueflow.jobs WHERE id = ANY (p_ids) RETURNING tenant, idempotency_key
+    )
+    DELETE FROM queueflow.job_keys WHERE ctid = ANY (ARRAY(
+        SELECT (SELECT ctid FROM queueflow.job_keys k WHERE (k.tenant, k.key) = (j.tenant, j.idempotency_key))
+        FROM removed j WHERE j.idempotency_key IS NOT NULL));
+    RETURN cardinality(p_ids);
+END $$;

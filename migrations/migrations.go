@@ -1,0 +1,37 @@
+// Package migrations holds the database schema. Each numbered folder is one version: its files
+// run in name order, in one transaction.
+package migrations
+
+import (
+	"embed"
+	"io/fs"
+	"strings"
+)
+
+//go:embed */*.sql
+var files embed.FS
+
+// Scripts returns the SQL of every version. Scripts()[0] makes version 1.
+func Scripts() ([]string, error) {
+	versions, err := files.ReadDir(".")
+	if err != nil {
+		return nil, err
+	}
+	scripts := make([]string, len(versions))
+	for i, version := range versions {
+		names, err := fs.Glob(files, version.Name()+"/*.sql")
+		if err != nil {
+			return nil, err
+		}
+		var script strings.Builder
+		for _, name := range names {
+			sql, err := files.ReadFile(name)
+			if err != nil {
+				return nil, err
+			}
+			script.Write(sql)
+		}
+		scripts[i] = script.String()
+	}
+	return scripts, nil
+}

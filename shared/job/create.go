@@ -1,0 +1,40 @@
+package job
+
+import (
+	"cmp"
+	"time"
+)
+
+// CreateJob is a request for one job.
+type CreateJob struct {
+	Task           string      `json:"task_name"`
+	Payload        Object      `json:"payload,omitzero"`
+	Config         ConfigInput `json:"config,omitzero"`
+	RunAt          *Time       `json:"run_at,omitzero"`
+	IdempotencyKey string      `json:"idempotency_key,omitzero" doc:"A repeat gets the first job's id, for as long as that job is stored."`
+	Metadata       Object      `json:"metadata,omitzero"`
+}
+
+// Draft is a checked job that is ready to be stored.
+type Draft struct {
+	Tenant, Queue, Task string
+	Payload, Metadata   Object
+	Settings            Settings
+	Priority            int32
+	RunAt               *time.Time
+	IdempotencyKey      string
+}
+
+// Draft checks the request and fills in what it leaves out.
+func (c *CreateJob) Draft(tenant, defaultQueue string) (Draft, error) {
+	payload, payloadErr := CleanObject("payload", c.Payload, MaxObjectBytes)
+	metadata, metadataErr := CleanMetadata("metadata", c.Metadata)
+	settings, configErr := c.Config.Clean()
+	key, keyErr := CleanKey("idempotency_key", c.IdempotencyKey)
+	draft := Draft{
+		Tenant: tenant, Queue: *cmp.Or(c.Config.Queue, &defaultQueue), Task: c.Task,
+		Payload: payload, Metadata: metadata, Settings: settings, Priority: c.Config.Priority,
+		RunAt: c.RunAt.Std(), IdempotencyKey: key,
+	}
+	return draft, cmp.Or(CheckName("task_name", c.Task), payloadErr, metadataErr, configErr, keyErr)
+}

@@ -1,0 +1,97 @@
+// Package job holds the types and rules of jobs. It does no I/O.
+package job
+
+import "time"
+
+// Status is where a job is in its life.
+type Status string
+
+// The statuses of a job. The last three are final.
+const (
+	Pending   Status = "pending"
+	Retrying  Status = "retrying"
+	Running   Status = "running"
+	Completed Status = "completed"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
+)
+
+// LiveStatuses are the statuses that are not final.
+var LiveStatuses = []Status{Pending, Retrying, Running}
+
+// Final reports whether a job with this status will never change again.
+func (s Status) Final() bool { return s == Completed || s == Failed || s == Cancelled }
+
+// Job is a job as the API shows it. Clients reject fields that they do not know, so anything new
+// goes under metadata.queueflow.
+type Job struct {
+	ID             ID        `json:"id"`
+	Queue          string    `json:"queue_name"`
+	Task           string    `json:"task_name"`
+	Payload        Object    `json:"payload"`
+	Config         Config    `json:"config"`
+	Status         Status    `json:"status" enum:"pending,running,retrying,completed,failed,cancelled"`
+	CreatedAt      time.Time `json:"created_at"`
+	ScheduledAt    time.Time `json:"scheduled_at"`
+	StartedAt      time.Time `json:"started_at,omitzero"`
+	CompletedAt    time.Time `json:"completed_at,omitzero"`
+	DeliveryCount  int32     `json:"delivery_count"`
+	RetryCount     int32     `json:"retry_count"`
+	Error          *string   `json:"error_message,omitzero"`
+	NextRetryAt    time.Time `json:"next_retry_at,omitzero"`
+	Result         Object    `json:"result,omitzero"`
+	Metadata       Object    `json:"metadata"`
+	Tenant         string    `json:"tenant_id,omitzero"`
+	IdempotencyKey string    `json:"idempotency_key,omitzero"`
+}
+
+// Lease is a job in the hands of a worker.
+type Lease struct {
+	Job   Job `json:"job"`
+	Token ID  `json:"lease_token"`
+}
+
+// Attempt is one delivery of a job.
+type Attempt struct {
+	Number    int        `json:"number"`
+	StartedAt time.Time  `json:"started_at"`
+	EndedAt   *time.Time `json:"ended_at,omitzero"`
+	Outcome   string     `json:"outcome" enum:"running,completed,failed,expired,released,cancelled"`
+	Error     *string    `json:"error,omitzero"`
+}
+
+// DeadLetter records a job that failed for good.
+type DeadLetter struct {
+	ID          int64      `json:"id"`
+	JobID       ID         `json:"job_id"`
+	Queue       string     `json:"queue_name,omitzero"`
+	Task        string     `json:"task_name,omitzero"`
+	Reason      string     `json:"reason"`
+	Error       string     `json:"error_message,omitzero"`
+	Tenant      string     `json:"tenant_id,omitzero"`
+	CreatedAt   time.Time  `json:"created_at"`
+	ReplayedAt  *time.Time `json:"replayed_at,omitzero"`
+	ReplayJobID *ID        `json:"replay_job_id,omitzero"`
+}
+
+// QueueStats describes one tenant's part of a queue.
+type QueueStats struct {
+	Queue         string `json:"queue"`
+	Pending       int64  `json:"pending" doc:"Jobs that are due and waiting."`
+	Scheduled     int64  `json:"scheduled" doc:"Jobs that are due later."`
+	Running       int64  `json:"running"`
+	OldestAgeSecs *int64 `json:"oldest_pending_age_secs,omitzero"`
+	Paused        bool   `json:"paused"`
+}
+
+// Stats counts what is stored for a tenant, so retention lowers it.
+type Stats struct {
+	JobsCreated        int64 `json:"jobs_created"`
+	JobsCompleted      int64 `json:"jobs_completed"`
+	JobsFailed         int64 `json:"jobs_failed"`
+	JobsRetried        int64 `json:"jobs_retried"`
+	JobsDeadLettered   int64 `json:"jobs_dead_lettered"`
+	WorkflowsCreated   int64 `json:"workflows_created"`
+	WorkflowsCompleted int64 `json:"workflows_completed"`
+	WorkflowsFailed    int64 `json:"workflows_failed"`
+}

@@ -1,0 +1,82 @@
+package job
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Member is a name in an object with its JSON value.
+type Member struct {
+	Name  string
+	Value jsontext.Value
+}
+
+// MemberOf makes a Member from a Go value that is known to encode.
+func MemberOf(name string, value any) Member {
+	encoded, err := json.Marshal(value, Verbatim)
+	if err != nil {
+		panic(err)
+	}
+	return Member{name, encoded}
+}
+
+// Members yields the members of a well-formed object in order. The values share its memory.
+func Members(object Object) iter.Seq2[string, jsontext.Value] {
+	return func(yield func(string, jsontext.Value) bool) {
+		for raw := range rawMembers(object) {
+			if !yield(raw.name(), raw.value) {
+				return
+			}
+		}
+	}
+}
+
+// With returns a copy of a well-formed object in which the given members are set. The others
+// keep their order and their bytes.
+func With(object Object, set ...Member) Object {
+	out := append(make(Object, 0, len(object)+64), '{')
+	for raw := range rawMembers(object) {
+		name := raw.name()
+		if !slices.ContainsFunc(set, func(m Member) bool { return m.Name == name }) {
+			out = append(append(append(append(out, raw.quotedName...), ':'), raw.value...), ',')
+		}
+	}
+	for _, member := range set {
+		out, _ = jsontext.AppendQuote(out, member.Name) // names are valid UTF-8
+		out = append(append(append(out, ':'), member.Value...), ',')
+	}
+	return append(bytes.TrimSuffix(out, []byte(",")), '}')
+}
+
+type rawMember struct{ quotedName, value jsontext.Value }
+
+func (m rawMember) name() string {
+	name, _ := jsontext.AppendUnquote(nil, m.quotedName) // a lone surrogate reads as U+FFFD
+	return string(name)
+}
+
+func rawMembers(object Object) iter.Seq[rawMember] {
+	return func(yield func(rawMember) bool) {
+		decoder := jsontext.NewDecoder(bytes.NewBuffer(object), Verbatim)
+		if open, err := decoder.ReadToken(); err != nil || open.Kind() != jsontext.KindBeginObject {
+			return
+		}
+		for decoder.PeekKind() == jsontext.KindString {
+			name := nextValue(decoder, object)
+			if !yield(rawMember{name, nextValue(decoder, object)}) {
+				return
+			}
+		}
+	}
+}
+
+// nextValue returns the decoder's next value as a slice of its input, which outlives later reads.
+func nextValue(decoder *jsontext.Decoder, input jsontext.Value) jsontext.Value {
+	value, _ := decoder.ReadValue() // the input is well formed
+	end := int(decoder.InputOffset())
+	return input[end-len(value) : end : end]
+}

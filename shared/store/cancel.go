@@ -1,0 +1,65 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/queueflow/queueflow/shared/fault"
+	"github.com/queueflow/queueflow/shared/job"
+)
+
+const cancelledByUser = "cancelled by user"
+
+// Cancel ends one of the tenant's jobs, wherever it is.
+func (s *Store) Cancel(ctx context.Context, tenant string, id job.ID) error {
+	for {
+		status, err := s.jobStatus(ctx, tenant, id)
+		if err != nil {
+			return err
+		}
+		if status.Final() {
+			return fault.Conflictf("job is already %s", status)
+		}
+		if n, err := s.cancel(ctx, []job.ID{id}, job.LiveStatuses); n > 0 || err != nil {
+			return err
+		}
+	}
+}
+
+// CancelMatching cancels the tenant's oldest jobs that match and have one of the live statuses.
+// It returns less than limit only when there are no more.
+func (s *Store) CancelMatching(ctx context.Context, tenant string, filter job.Filter, statuses []job.Status, limit int) (int, error) {
+	sql := `SELECT id FROM (` + matchingJobsSQL(statuses, Paging{Ascending: true}.order()) + `) m`
+	cancelled := 0
+	for {
+		wanted := limit - cancelled
+		ids, err := query(ctx, s, pgx.RowTo[job.ID], sql, jobArgs(tenant, filter, spanOf(filter.CreatedAfter, filter.CreatedBefore), wanted)...)
+		if err != nil || len(ids) == 0 {
+			return cancelled, err
+		}
+		n, err := s.cancel(ctx, ids, statuses)
+		if cancelled += n; err != nil || cancelled == limit || len(ids) < wanted {
+			return cancelled, err
+		}
+	}
+}
+
+func (s *Store) cancel(ctx context.Context, ids []job.ID, statuses []job.Status) (int, error) {
+	var cancelled []job.ID
+	err := s.run(ctx, func(b *pgx.Batch) { queueCancel(b, ids, statuses, cancelledByUser, &cancelled) })
+	if err != nil {
+		return 0, err
+	}
+	s.watchers.touch(cancelled...)
+	return len(cancelled), nil
+}
+
+func queueCancel(b *pgx.Batch, ids []job.ID, statuses []job.Status, why string, cancelled *[]job.ID) {
+	names := make([]string, len(statuses))
+	for i, status := range statuses {
+		names[i] = string(status)
+	}
+	b.Queue(`SELECT queueflow.cancel_jobs($1, $2::text[]::queueflow.status[], $3)`, uuidsOf(ids), names, why).
+		Query(collect(cancelled, pgx.RowTo[job.ID]))
+}

@@ -1,0 +1,136 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/queueflow/queueflow/shared/job"
+)
+
+// replyBudget is where a reply stops adding jobs. With one more job of the largest size, and
+// escaped once more, the reply still fits Lambda's 6 MB.
+const replyBudget = 1536 << 10
+
+// Claim asks for jobs.
+type Claim struct {
+	Queue     string
+	MaxJobs   int
+	LeaseSecs int
+	Wait      bool   // for something to claim
+	ID        string // the worker's own name for this claim, if it gave one
+	Resend    bool   // return what the claim named ID holds, and close it
+}
+
+// claiming is a Claim in progress: the latest try, and what that found.
+type claiming struct {
+	Claim
+	started  time.Time
+	hint     hint
+	leases   []job.Lease
+	leasedAt time.Time // by the database's clock
+	over     bool      // there is no point in waiting, even with no leases
+}
+
+// queueClaim adds the statements of one try.
+func (s *Store) queueClaim(b *pgx.Batch, c *claiming) {
+	c.leases, c.over, c.started = nil, false, time.Now()
+	switch {
+	case c.Resend:
+		c.over = true
+		b.Queue(`SELECT d.*, l.secret FROM queueflow.recover_claim($1, $2, $3) l, queueflow.delivery_of(l) d`,
+			c.Queue, c.ID, c.LeaseSecs).Query(c.scan(job.ID{}))
+	case c.MaxJobs > 0:
+		secret := job.NewSecret()
+		c.hint = s.cursors.hint(c.Queue)
+		b.Queue(`SELECT * FROM queueflow.claim($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+			c.Queue, c.MaxJobs, replyBudget, c.LeaseSecs, uuidOf(secret), textOf(c.ID),
+			c.hint.lastTurn, c.hint.tenants, c.hint.ranks, c.hint.dues).Query(c.scan(secret))
+		if c.ID != "" && c.Wait {
+			// A closed claim that stayed in line would swallow the wake-ups of others.
+			b.Queue(`SELECT EXISTS (SELECT FROM queueflow.closed_claims WHERE claim_id = $1)`, c.ID).QueryRow(into(&c.over))
+		}
+	case c.Wait:
+		b.Queue(`SELECT queueflow.has_claimable($1)`, c.Queue).QueryRow(into(&c.over))
+	}
+}
+
+// scan reads rows of the SQL type `delivery`. With a zero secret, each row ends in its own.
+func (c *claiming) scan(secret job.ID) func(pgx.Rows) error {
+	return func(rows pgx.Rows) error {
+		var r jobRow
+		var rowSecret pgtype.UUID
+		dest := []any{
+			&r.id, &r.CreatedAt, &r.ScheduledAt, &r.priority, &r.DeliveryCount, &r.RetryCount, &r.Tenant, &c.leasedAt,
+			&r.startedAt, &r.Task, &r.payload, &r.config, &r.metadata, &r.idempotencyKey, &r.lastError, &r.nextRetryAt,
+		}
+		if secret == (job.ID{}) {
+			dest = append(dest, &rowSecret)
+		}
+		r.Queue, r.Status = c.Queue, job.Running
+		_, err := pgx.ForEachRow(rows, dest, func() error {
+			j, err := r.job()
+			if !r.startedAt.Valid {
+				j.StartedAt = c.leasedAt
+			}
+			if c.leases == nil {
+				c.leases = make([]job.Lease, 0, c.MaxJobs)
+			}
+			c.leases = append(c.leases, job.Lease{Job: j, Token: j.ID.Mix(cmp.Or(secret, job.ID(rowSecret.Bytes)))})
+			return err
+		})
+		return err
+	}
+}
+
+// claimed does what follows the commit of a try. It reports whether to try again at once, because
+// a floor may have hidden jobs.
+func (s *Store) claimed(c *claiming) (again bool) {
+	sortInClaimOrder(c.leases, c.hint.lastTurn)
+	if c.Resend || c.MaxJobs == 0 {
+		return false
+	}
+	for i := range c.leases {
+		j := &c.leases[i].Job
+		// A run_at in the past is not time spent in the queue.
+		s.activity.QueueWait.Observe(max(0, min(c.leasedAt.Sub(j.ScheduledAt), c.leasedAt.Sub(j.CreatedAt))).Seconds())
+		s.watchers.touch(j.ID)
+	}
+	return s.cursors.advance(c)
+}
+
+// sortInClaimOrder sorts each tenant's jobs, and lets the tenants take turns after lastTurn.
+func sortInClaimOrder(leases []job.Lease, lastTurn string) {
+	order := make([]int, len(leases))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, k int) int {
+		a, b := &leases[i].Job, &leases[k].Job
+		if a.Tenant != b.Tenant {
+			if (a.Tenant > lastTurn) != (b.Tenant > lastTurn) {
+				return cmp.Compare(b.Tenant, a.Tenant)
+			}
+			return cmp.Compare(a.Tenant, b.Tenant)
+		}
+		return cmp.Or(cmp.Compare(b.Config.Priority, a.Config.Priority),
+			a.ScheduledAt.Compare(b.ScheduledAt), a.CreatedAt.Compare(b.CreatedAt))
+	})
+	round := make([]int, len(leases))
+	for n := 1; n < len(order); n++ {
+		if leases[order[n]].Job.Tenant == leases[order[n-1]].Job.Tenant {
+			round[order[n]] = round[order[n-1]] + 1
+		}
+	}
+	slices.SortStableFunc(order, func(i, k int) int { return cmp.Compare(round[i], round[k]) })
+	if slices.IsSorted(order) {
+		return
+	}
+	unsorted := slices.Clone(leases)
+	for n, i := range order {
+		leases[n] = unsorted[i]
+	}
+}

@@ -1,0 +1,75 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/queueflow/queueflow/shared/job"
+)
+
+// Exchange applies cleaned reports and makes a claim, in one commit. A claim that waits
+// takes no reports; when ctx ends, so does the wait, with no jobs and no error.
+func (s *Store) Exchange(ctx context.Context, reports []*job.Report, claim Claim) ([]Verdict, []job.Lease, error) {
+	if claim.MaxJobs == 0 && !claim.Wait && !claim.Resend {
+		verdicts, err := s.Report(ctx, reports)
+		return verdicts, nil, err
+	}
+	c := &claiming{Claim: claim}
+	if claim.Wait {
+		err := s.await(ctx, c)
+		return nil, c.leases, err
+	}
+
+	st := newSettlement(reports)
+	var moves *moves
+	err := s.run(ctx, func(b *pgx.Batch) {
+		moves = queueReports(b, st)
+		s.queueClaim(b, c)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	s.moved(moves)
+	if s.claimed(c) {
+		err = s.try(ctx, c)
+	}
+	if err == nil {
+		err = s.explainRefusals(ctx, st)
+	}
+	return st.verdicts, c.leases, err
+}
+
+// try claims once.
+func (s *Store) try(ctx context.Context, c *claiming) error {
+	for {
+		if err := s.run(ctx, func(b *pgx.Batch) { s.queueClaim(b, c) }); err != nil {
+			c.leases = nil
+			return err
+		}
+		if !s.claimed(c) {
+			return nil
+		}
+	}
+}
+
+// await claims until it has jobs or its time is up.
+func (s *Store) await(ctx context.Context, c *claiming) (err error) {
+	w := s.lines.join(c)
+	defer s.lines.leave(w)
+
+	err = s.try(context.WithoutCancel(ctx), c)
+	for err == nil && len(c.leases) == 0 && !c.over {
+		var tried bool
+		tried, err = w.rest(ctx)
+		switch {
+		case err != nil:
+		case tried && !s.claimed(c):
+		case ctx.Err() != nil:
+			return nil
+		default:
+			err = s.try(context.WithoutCancel(ctx), c)
+		}
+	}
+	return err
+}

@@ -1,0 +1,90 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/queueflow/queueflow/shared/job"
+	"github.com/queueflow/queueflow/shared/metrics"
+)
+
+// queueStatsSQL sums, by queue, the rows of `totals` that a condition chooses. The oldest due job
+// is found by hopping from one priority to the next.
+func queueStatsSQL(condition string) string {
+	return `
+	SELECT t.queue, sum(t.ready + due.jobs)::bigint, sum(t.scheduled - due.jobs)::bigint, sum(t.running)::bigint,
+	       floor(date_part('epoch', clock_timestamp() - min(least(due.oldest, head.oldest))))::bigint,
+	       bool_and(queueflow.is_paused(t.tenant, t.queue))
+	FROM (SELECT * FROM queueflow.totals WHERE ` + condition + `) t, LATERAL (
+		SELECT count(*) AS jobs, min(s.due) AS oldest FROM queueflow.scheduled s
+		WHERE t.scheduled > 0 AND s.queue = t.queue AND s.due <= now() AND s.tenant = t.tenant
+	) due, LATERAL (
+		WITH RECURSIVE heads AS (
+			(SELECT rank, due FROM queueflow.ready r
+			 WHERE t.ready > 0 AND r.queue = t.queue AND r.tenant = t.tenant ORDER BY rank, due LIMIT 1)
+			UNION ALL
+			SELECT next.* FROM heads h, LATERAL (
+				SELECT rank, due FROM queueflow.ready r
+				WHERE r.queue = t.queue AND r.tenant = t.tenant AND r.rank > h.rank ORDER BY rank, due LIMIT 1) next
+		)
+		SELECT min(heads.due) AS oldest FROM heads
+	) head
+	GROUP BY t.queue ORDER BY t.queue`
+}
+
+var scanQueueStats = pgx.RowToStructByPos[job.QueueStats]
+
+// Queues describes, by name, every queue that the tenant has used.
+func (s *Store) Queues(ctx context.Context, tenant string) ([]job.QueueStats, error) {
+	return query(ctx, s, scanQueueStats, queueStatsSQL(`tenant = $1`), tenant)
+}
+
+// SetPaused stops or restarts claims of the tenant's jobs on a queue.
+func (s *Store) SetPaused(ctx context.Context, tenant, queue string, paused bool) (job.QueueStats, error) {
+	var stats []job.QueueStats
+	err := s.run(ctx, func(b *pgx.Batch) {
+		b.Queue(`SELECT pg_advisory_xact_lock(queueflow.lock_id('queue', $1))`, queue)
+		b.Queue(`INSERT INTO queueflow.queues (tenant, queue, paused) VALUES ($1, $2, $3)
+			ON CONFLICT (tenant, queue) DO UPDATE SET paused = excluded.paused`, tenant, queue, paused)
+		// An empty delta puts the queue in the tenant's list.
+		b.Queue(`INSERT INTO queueflow.count_deltas (tenant, queue) VALUES ($1, $2)`, tenant, queue)
+	})
+	if err == nil {
+		s.wake(queue)
+		stats, err = query(ctx, s, scanQueueStats, queueStatsSQL(`tenant = $1 AND queue = $2`), tenant, queue)
+	}
+	if err != nil {
+		return job.QueueStats{}, err
+	}
+	return stats[0], nil
+}
+
+const statsSQL = `
+SELECT coalesce(sum(scheduled + ready + running + completed + failed + cancelled), 0)::bigint,
+       coalesce(sum(completed), 0)::bigint, coalesce(sum(failed), 0)::bigint,
+       coalesce(sum(retries), 0)::bigint, coalesce(sum(dead_letters), 0)::bigint
+FROM queueflow.totals WHERE tenant = $1`
+
+// Stats counts what is stored for the tenant.
+func (s *Store) Stats(ctx context.Context, tenant string) (job.Stats, error) {
+	var st job.Stats
+	err := s.run(ctx, func(b *pgx.Batch) {
+		b.Queue(statsSQL, tenant).QueryRow(into(&st.JobsCreated, &st.JobsCompleted, &st.JobsFailed, &st.JobsRetried, &st.JobsDeadLettered))
+	})
+	return st, err
+}
+
+const horizonAgeSQL = `
+SELECT coalesce(max(greatest(age(backend_xmin), age(backend_xid))), 0)
+FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`
+
+// Snapshot reads the gauges of a metrics scrape.
+func (s *Store) Snapshot(ctx context.Context) (metrics.Snapshot, error) {
+	var snapshot metrics.Snapshot
+	err := s.run(ctx, func(b *pgx.Batch) {
+		b.Queue(queueStatsSQL(`true`)).Query(collect(&snapshot.Queues, scanQueueStats))
+		b.Queue(horizonAgeSQL).QueryRow(into(&snapshot.HorizonAge))
+	})
+	return snapshot, err
+}

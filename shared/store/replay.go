@@ -1,0 +1,126 @@
+package store
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/queueflow/queueflow/shared/fault"
+	"github.com/queueflow/queueflow/shared/job"
+)
+
+// replayBytes bounds the jobs that one transaction of a bulk replay holds in memory.
+const replayBytes = 4 << 20
+
+// Replayed says which job a dead letter became.
+type Replayed struct {
+	DeadLetterID int64
+	JobID        job.ID
+}
+
+// Replay makes a fresh job from one of the tenant's dead letters, which can be done only once.
+func (s *Store) Replay(ctx context.Context, tenant string, id int64) (job.ID, error) {
+	for {
+		letter, err := s.DeadLetter(ctx, tenant, id)
+		if err != nil {
+			return job.ID{}, err
+		}
+		if letter.ReplayJobID != nil {
+			return job.ID{}, fault.Conflictf("dead letter is already replayed, as job %s", letter.ReplayJobID)
+		}
+		replayed, err := s.replay(ctx, []int64{id})
+		if err != nil {
+			return job.ID{}, err
+		}
+		if len(replayed) > 0 {
+			return replayed[0].JobID, nil
+		}
+	}
+}
+
+// ReplayMatching replays the tenant's oldest unreplayed dead letters that match. It returns fewer
+// than limit only when there are no more. If it fails, those that it returns stay replayed.
+func (s *Store) ReplayMatching(ctx context.Context, tenant string, filter job.Filter, limit int) ([]Replayed, error) {
+	order := Paging{Ascending: true}.order()
+	sql := `
+		SELECT id FROM (
+			SELECT m.id, m.created_at, sum(j.size) OVER (` + order + `) - j.size AS bytes_before
+			FROM (` + matchingLettersSQL(new(false), order) + `) m, LATERAL (
+				SELECT queueflow.reply_size(j) AS size FROM queueflow.jobs j
+				WHERE j.id = (SELECT job_id FROM queueflow.dead_letters WHERE id = m.id) LIMIT 1) j) sized
+		WHERE bytes_before < $9 ` + order
+	whole := spanOf(filter.CreatedAfter, filter.CreatedBefore)
+
+	// Letters of jobs that this call replays, and that fail again at once, are not for this call.
+	now, err := queryValue[pgtype.Timestamptz](ctx, s, `SELECT clock_timestamp()`)
+	if err != nil {
+		return nil, err
+	}
+	whole.to.CreatedAt = earlier(whole.to.CreatedAt, now.Time)
+
+	var all []Replayed
+	for len(all) < limit {
+		ids, err := query(ctx, s, pgx.RowTo[int64], sql, letterArgs(tenant, filter, whole, limit-len(all), replayBytes)...)
+		if err != nil || len(ids) == 0 {
+			return all, err
+		}
+		replayed, err := s.replay(ctx, ids)
+		if err != nil {
+			return all, err
+		}
+		all = append(all, replayed...)
+	}
+	return all, nil
+}
+
+const lockLettersSQL = `
+SELECT l.id, l.job_id, j.tenant, j.queue, j.task, j.payload, coalesce(j.metadata, '{}'),
+       coalesce(j.config::text, '{}'), j.priority
+FROM (SELECT * FROM queueflow.dead_letters WHERE id = ANY ($1) ORDER BY id FOR UPDATE) l,
+     LATERAL (SELECT * FROM queueflow.jobs WHERE id = l.job_id LIMIT 1) j
+WHERE (l.replayed_at IS NULL) IS TRUE
+ORDER BY l.created_at, l.id`
+
+// replay passes over letters that have been replayed or removed since they were chosen.
+func (s *Store) replay(ctx context.Context, letterIDs []int64) (replayed []Replayed, err error) {
+	err = s.transact(ctx, func(t *tx) error {
+		var locked []int64
+		var in insertion
+		replayed = nil
+		err := t.send(func(b *pgx.Batch) {
+			b.Queue(lockLettersSQL, letterIDs).Query(collect(&in.drafts, func(row pgx.CollectableRow) (job.Draft, error) {
+				id, draft, err := scanReplay(row)
+				locked = append(locked, id)
+				return draft, err
+			}))
+		})
+		if err != nil || len(locked) == 0 {
+			return err
+		}
+		return t.send(func(b *pgx.Batch) {
+			rows := queueInsert(b, &in)
+			b.Queue(`
+				UPDATE queueflow.dead_letters
+				SET replayed_at = clock_timestamp(), replay_job_id = ($2::uuid[])[array_position($1::bigint[], id)]
+				WHERE id = ANY ($1)`, locked, uuidsOf(rows.ids))
+			for i, id := range locked {
+				replayed = append(replayed, Replayed{id, rows.ids[i]})
+			}
+			t.afterCommit(func() { s.inserted(rows, true) })
+		})
+	})
+	return replayed, err
+}
+
+func scanReplay(row pgx.CollectableRow) (letterID int64, d job.Draft, err error) {
+	var jobID job.ID
+	var payload, metadata, settings []byte
+	if err := row.Scan(&letterID, &jobID, &d.Tenant, &d.Queue, &d.Task, &payload, &metadata, &settings, &d.Priority); err != nil {
+		return 0, d, err
+	}
+	d.Payload = payload
+	d.Metadata = job.With(metadata, job.MemberOf("replayed_from_job", jobID), job.MemberOf("replayed_from_dead_letter", letterID))
+	return letterID, d, json.Unmarshal(settings, &d.Settings)
+}

@@ -1,0 +1,209 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/queueflow/queueflow/shared/job"
+)
+
+// Report applies cleaned reports, and answers for each in order. Small concurrent calls share a commit.
+func (s *Store) Report(ctx context.Context, reports []*job.Report) ([]Verdict, error) {
+	if len(reports) == 0 {
+		return nil, nil
+	}
+	bytes := 0
+	for _, r := range reports {
+		bytes += len(r.Result)
+	}
+	st := newSettlement(reports)
+	if err := s.reports.do(ctx, st, len(reports), bytes); err != nil {
+		return nil, err
+	}
+	return st.verdicts, s.explainRefusals(ctx, st)
+}
+
+// settlement is one caller's reports, and the answer for them.
+type settlement struct {
+	entries  []entry
+	verdicts []Verdict
+}
+
+type entry struct {
+	*job.Report
+	id, secret job.ID
+	applied    bool
+}
+
+func newSettlement(reports []*job.Report) *settlement {
+	st := &settlement{entries: make([]entry, len(reports)), verdicts: make([]Verdict, len(reports))}
+	for i, r := range reports {
+		id := job.ParseID(r.JobID)
+		st.entries[i] = entry{Report: r, id: id, secret: id.Mix(job.ParseID(r.LeaseToken))}
+	}
+	return st
+}
+
+func (s *Store) settle(ctx context.Context, lockWait time.Duration, settlements []*settlement) error {
+	var m *moves
+	err := s.runWaiting(ctx, lockWait, func(b *pgx.Batch) { m = queueReports(b, settlements...) })
+	if err == nil {
+		s.moved(m)
+	}
+	return err
+}
+
+// queueReports adds one statement for each sort of report that there is.
+func queueReports(b *pgx.Batch, settlements ...*settlement) *moves {
+	var all []*entry
+	for _, st := range settlements {
+		for i := range st.entries {
+			st.entries[i].applied = false
+			all = append(all, &st.entries[i])
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *entry) int { return a.id.Compare(b.id) })
+
+	var heartbeats, completions, endings []*entry
+	for _, e := range all {
+		switch e.Action {
+		case job.Heartbeat:
+			heartbeats = append(heartbeats, e)
+		case job.Complete:
+			completions = append(completions, e)
+		case job.Fail, job.Release:
+			endings = append(endings, e)
+		}
+	}
+	if max(len(heartbeats), len(completions), len(endings)) < len(all) {
+		// Each statement locks in id order, but together they would not.
+		ids, _ := leaseKeys(all)
+		b.Queue(`SELECT count(*) FROM (SELECT FROM queueflow.leases WHERE id = ANY ($1) ORDER BY id FOR UPDATE) l`, ids)
+	}
+	m := new(moves)
+	queueHeartbeats(b, heartbeats)
+	queueCompletions(b, completions, m)
+	queueEndings(b, endings, m)
+	return m
+}
+
+func leaseKeys(entries []*entry) (ids, secrets []pgtype.UUID) {
+	ids, secrets = make([]pgtype.UUID, len(entries)), make([]pgtype.UUID, len(entries))
+	for i, e := range entries {
+		ids[i], secrets[i] = uuidOf(e.id), uuidOf(e.secret)
+	}
+	return ids, secrets
+}
+
+func queueHeartbeats(b *pgx.Batch, entries []*entry) {
+	if len(entries) == 0 {
+		return
+	}
+	ids, secrets := leaseKeys(entries)
+	secs := make([]int32, len(entries))
+	for i, e := range entries {
+		secs[i] = int32(*e.ExtendSecs)
+	}
+	b.Queue(`SELECT * FROM queueflow.extend_leases($1, $2, $3)`, ids, secrets, secs).Query(func(rows pgx.Rows) error {
+		var n int64
+		_, err := pgx.ForEachRow(rows, []any{&n}, func() error {
+			entries[n-1].applied = true
+			return nil
+		})
+		return err
+	})
+}
+
+func queueCompletions(b *pgx.Batch, entries []*entry, m *moves) {
+	if len(entries) == 0 {
+		return
+	}
+	ids, secrets := leaseKeys(entries)
+	var results sparse[pgtype.Text]
+	for i, e := range entries {
+		results.set(i, objectOf(e.Result))
+	}
+	b.Queue(`SELECT * FROM queueflow.complete_jobs($1, $2, $3)`, ids, secrets, results.array()).Query(func(rows pgx.Rows) error {
+		var n int32
+		var ranSecs float64
+		_, err := pgx.ForEachRow(rows, []any{&n, &ranSecs}, func() error {
+			entries[n-1].applied = true
+			m.ids, m.ranSecs = append(m.ids, entries[n-1].id), append(m.ranSecs, ranSecs)
+			m.completed++
+			return nil
+		})
+		return err
+	})
+}
+
+func queueEndings(b *pgx.Batch, entries []*entry, m *moves) {
+	if len(entries) == 0 {
+		return
+	}
+	ids, secrets := leaseKeys(entries)
+	outcomes, delays := make([]string, len(entries)), make([]*float64, len(entries))
+	var messages, reasons sparse[pgtype.Text]
+	for i, e := range entries {
+		outcomes[i], delays[i] = outcomeOf[e.Action], e.DelaySecs
+		if e.Action == job.Fail {
+			delays[i] = e.RetryAfterSecs
+			messages.set(i, pgtype.Text{String: *e.Error, Valid: true})
+			reasons.set(i, textOf(e.Reason))
+		}
+	}
+	b.Queue(`SELECT * FROM queueflow.end_attempts($1, $2, $3, $4, $5, $6)`,
+		ids, secrets, outcomes, messages.array(), reasons.array(), delays).Query(func(rows pgx.Rows) error {
+		var n int32
+		var ranSecs float64
+		var queue, place string
+		_, err := pgx.ForEachRow(rows, []any{&n, &ranSecs, &queue, &place}, func() error {
+			e := entries[n-1]
+			e.applied = true
+			m.ids = append(m.ids, e.id)
+			if e.Action == job.Fail {
+				m.ranSecs = append(m.ranSecs, ranSecs)
+			}
+			m.ended(queue, place, e.Action == job.Fail)
+			return nil
+		})
+		return err
+	})
+}
+
+// outcomeOf says how the table `attempts` records an action.
+var outcomeOf = map[job.Action]string{job.Fail: "failed", job.Release: "released"}
+
+// moves is what a transaction did to leased jobs, kept until it has committed.
+type moves struct {
+	ids                      []job.ID
+	ranSecs                  []float64
+	readyOn                  []string // queues
+	completed, retried, dead int
+}
+
+func (m *moves) ended(queue, place string, spent bool) {
+	if place == "ready" {
+		m.readyOn = append(m.readyOn, queue)
+	}
+	if place == "outcomes" {
+		m.dead++
+	} else if spent {
+		m.retried++
+	}
+}
+
+func (s *Store) moved(m *moves) {
+	s.activity.JobsCompleted.Add(float64(m.completed))
+	s.activity.JobsRetried.Add(float64(m.retried))
+	s.activity.JobsFailed.Add(float64(m.dead))
+	s.activity.JobsDeadLettered.Add(float64(m.dead))
+	for _, secs := range m.ranSecs {
+		s.activity.HandlerDuration.Observe(secs)
+	}
+	s.watchers.touch(m.ids...)
+	s.wake(m.readyOn...)
+}

@@ -1,0 +1,173 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/queueflow/queueflow/shared/fault"
+)
+
+const (
+	acquireTimeout = 5 * time.Second
+	// runTimeout bounds a batch whose connection has gone silent.
+	runTimeout = 30 * time.Second
+
+	// How long a transaction waits for a lock, alone and when it also carries others' work.
+	patient   = 5 * time.Second
+	impatient = 50 * time.Millisecond
+
+	maxDeadlockRetries = 5
+)
+
+// SQLSTATE codes.
+const (
+	codeDeadlock    = "40P01"
+	codeLockTimeout = "55P03"
+	codeReadOnly    = "25006"
+)
+
+const prepareSQL = `SELECT queueflow.prepare_transaction($1)`
+
+// run sends the statements that build queues, as one transaction in one round trip. After a
+// deadlock it calls build again, so build must reset whatever its callbacks fill.
+func (s *Store) run(ctx context.Context, build func(*pgx.Batch)) error {
+	return s.runWaiting(ctx, patient, build)
+}
+
+func (s *Store) runWaiting(ctx context.Context, lockWait time.Duration, build func(*pgx.Batch)) error {
+	return s.withConn(ctx, func(conn *pgxpool.Conn) error {
+		// Cancelling a query would close its connection and leave the outcome unknown.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), runTimeout)
+		defer cancel()
+		var batch pgx.Batch
+		batch.Queue(prepareSQL, lockWait.Milliseconds())
+		build(&batch)
+		return conn.SendBatch(ctx, &batch).Close()
+	})
+}
+
+// tx is an open transaction, for work that must decide in Go between its round trips.
+type tx struct {
+	send      func(build func(*pgx.Batch)) error
+	committed []func()
+}
+
+// afterCommit defers work, such as waking others, until the transaction's effects can be seen.
+func (t *tx) afterCommit(fn func()) { t.committed = append(t.committed, fn) }
+
+// transact runs fn in a transaction, again after a deadlock.
+func (s *Store) transact(ctx context.Context, fn func(*tx) error) error {
+	var t tx
+	err := s.withConn(ctx, func(conn *pgxpool.Conn) error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), runTimeout)
+		defer cancel()
+		batch := new(pgx.Batch)
+		batch.Queue(`BEGIN`)
+		batch.Queue(prepareSQL, patient.Milliseconds())
+		// A process that freezes here must not keep its locks for ever.
+		batch.Queue(`SET LOCAL idle_in_transaction_session_timeout = '10s'`)
+		t = tx{send: func(build func(*pgx.Batch)) error {
+			build(batch)
+			results := conn.SendBatch(ctx, batch)
+			batch = new(pgx.Batch)
+			return results.Close()
+		}}
+		if err := fn(&t); err != nil {
+			_, _ = conn.Exec(ctx, `ROLLBACK`) // if this fails, the pool discards the connection
+			return err
+		}
+		return t.send(func(b *pgx.Batch) { b.Queue(`COMMIT`) })
+	})
+	if err != nil {
+		return err
+	}
+	for _, fn := range t.committed {
+		fn()
+	}
+	return nil
+}
+
+// withConn lends fn a connection, retries it after a deadlock, and marks outages as such.
+func (s *Store) withConn(ctx context.Context, fn func(*pgxpool.Conn) error) error {
+	acquireCtx, cancel := context.WithTimeout(ctx, acquireTimeout)
+	conn, err := s.pool.Acquire(acquireCtx)
+	cancel()
+	if err != nil {
+		return unavailable("database unavailable", err)
+	}
+	defer conn.Release()
+
+	err = fn(conn)
+	for try := 0; sqlState(err) == codeDeadlock && try < maxDeadlockRetries; try++ {
+		err = fn(conn)
+	}
+	switch code := sqlState(err); {
+	case err == nil:
+		return nil
+	case code == codeLockTimeout || code == codeDeadlock:
+		return unavailable("another database transaction holds a lock that this request needs; try again", err)
+	case conn.Conn().IsClosed() || code == codeReadOnly:
+		// A restart or failover has spoilt the other connections too.
+		s.pool.Reset()
+		return unavailable("database unavailable", err)
+	case strings.HasPrefix(code, "08") || strings.HasPrefix(code, "53") || strings.HasPrefix(code, "57"):
+		return unavailable("database unavailable", err)
+	}
+	return err
+}
+
+func unavailable(detail string, cause error) error {
+	return &fault.Error{Kind: fault.Unavailable, Detail: detail, Cause: cause}
+}
+
+func sqlState(err error) string {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return e.Code
+	}
+	return ""
+}
+
+// rolledBack reports whether the database itself refused a transaction, which proves that nothing
+// was committed. After any other error the outcome is unknown.
+func rolledBack(err error) bool {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && e.SeverityUnlocalized == "ERROR"
+}
+
+// collect is a batch callback that replaces *out with the scanned rows.
+func collect[T any](out *[]T, scan pgx.RowToFunc[T]) func(pgx.Rows) error {
+	return func(rows pgx.Rows) (err error) {
+		*out, err = pgx.CollectRows(rows, scan)
+		return err
+	}
+}
+
+// into is a batch callback that scans a statement's one row.
+func into(dest ...any) func(pgx.Row) error {
+	return func(row pgx.Row) error { return row.Scan(dest...) }
+}
+
+// query runs one statement and returns its rows.
+func query[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	var out []T
+	err := s.run(ctx, func(b *pgx.Batch) { b.Queue(sql, args...).Query(collect(&out, scan)) })
+	return out, err
+}
+
+// queryValue runs one statement that gives one value.
+func queryValue[T any](ctx context.Context, s *Store, sql string, args ...any) (T, error) {
+	var value T
+	err := s.run(ctx, func(b *pgx.Batch) { b.Queue(sql, args...).QueryRow(into(&value)) })
+	return value, err
+}
+
+// exec runs one statement that gives nothing.
+func (s *Store) exec(ctx context.Context, sql string, args ...any) error {
+	return s.run(ctx, func(b *pgx.Batch) { b.Queue(sql, args...) })
+}
