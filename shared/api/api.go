@@ -1,0 +1,78 @@
+// Package api serves QueueFlow over HTTP. It holds no state that another process would need.
+package api
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/queueflow/queueflow/shared/store"
+)
+
+// Options configure an API.
+type Options struct {
+	Credentials  *Credentials
+	DefaultQueue string
+	MaxBatch     int
+	CORSOrigins  []string
+	Tasks        []string // those that the server itself runs
+}
+
+// API is the HTTP handler for every route.
+type API struct {
+	Options
+	http.Handler
+	store *store.Store
+
+	draining context.Context
+	drain    context.CancelFunc
+	document func() *document
+}
+
+// New makes an API on a store.
+func New(st *store.Store, opts Options) *API {
+	a := &API{Options: opts, store: st}
+	a.draining, a.drain = context.WithCancel(context.Background())
+	routes := a.routes()
+	a.document = sync.OnceValue(func() *document { return describe(routes) })
+
+	mux := http.NewServeMux()
+	for _, r := range routes {
+		mux.Handle(r.method+" "+r.path, a.serve(r))
+	}
+	mux.Handle("/", unmatched(mux))
+	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false),
+		gzhttp.ExceptContentTypes([]string{eventStreamType}))
+	if err != nil {
+		panic(err) // the options are constants
+	}
+	a.Handler = allowOrigins(opts.CORSOrigins, compress(mux))
+	return a
+}
+
+// Drain ends long polls and streams, and makes the readiness check fail. Other requests go on
+// being served.
+func (a *API) Drain() { a.drain() }
+
+// unmatched answers for the mux when no route fits, so that the body is JSON like every other.
+func unmatched(mux *http.ServeMux) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		allowed := slices.DeleteFunc(slices.Clone(methods), func(method string) bool {
+			_, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL})
+			return pattern == "/"
+		})
+		if len(allowed) == 0 {
+			writeError(w, http.StatusNotFound, "no such route: see /docs")
+			return
+		}
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		writeError(w, http.StatusMethodNotAllowed, "method not allowed: use "+strings.Join(allowed, " or "))
+	}
+}
+
+var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete}

@@ -1,0 +1,132 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/queueflow/queueflow/shared/fault"
+	"github.com/queueflow/queueflow/shared/job"
+	"github.com/queueflow/queueflow/shared/store"
+)
+
+const (
+	keyHeader      = "Idempotency-Key"
+	replayedHeader = "Idempotent-Replayed"
+)
+
+func (c *call) idempotencyKey() (string, error) {
+	return job.CleanKey(keyHeader, c.r.Header.Get(keyHeader))
+}
+
+func (c *call) markReplayed(replayed bool) {
+	if replayed {
+		c.w.Header().Set(replayedHeader, "true")
+	}
+}
+
+type createdJob struct {
+	JobID job.ID `json:"job_id"`
+}
+
+func (a *API) createJob(c *call, in *job.CreateJob) (createdJob, error) {
+	key, keyErr := c.idempotencyKey()
+	draft, err := in.Draft(c.tenant, a.DefaultQueue)
+	if err = cmp.Or(keyErr, err); err != nil {
+		return createdJob{}, err
+	}
+	if draft.IdempotencyKey = cmp.Or(draft.IdempotencyKey, key); key != "" && key != draft.IdempotencyKey {
+		return createdJob{}, fault.Invalidf("idempotency_key differs from the %s header; give only one", keyHeader)
+	}
+	results, err := a.store.Enqueue(c, []job.Draft{draft})
+	if err != nil {
+		return createdJob{}, err
+	}
+	c.markReplayed(results[0].Duplicate)
+	return createdJob{results[0].ID}, nil
+}
+
+func (a *API) checkBatchSize(jobs int) error {
+	if jobs < 1 || jobs > a.MaxBatch {
+		return fault.Invalidf("jobs must hold between 1 and %d jobs, not %d", a.MaxBatch, jobs)
+	}
+	return nil
+}
+
+type createBatch struct {
+	Jobs []job.CreateJob `json:"jobs"`
+}
+
+type createdBatch struct {
+	JobIDs []job.ID `json:"job_ids"`
+	Count  int      `json:"count"`
+}
+
+func (a *API) createBatch(c *call, in *createBatch) (createdBatch, error) {
+	key, err := c.idempotencyKey()
+	if err = cmp.Or(err, a.checkBatchSize(len(in.Jobs))); err != nil {
+		return createdBatch{}, err
+	}
+	drafts := make([]job.Draft, len(in.Jobs))
+	for i := range in.Jobs {
+		if drafts[i], err = in.Jobs[i].Draft(c.tenant, a.DefaultQueue); err != nil {
+			return createdBatch{}, fault.Within(fmt.Sprintf("jobs[%d].", i), err)
+		}
+	}
+
+	var results []store.Enqueued
+	var replayed bool
+	if key == "" {
+		results, err = a.store.Enqueue(c, drafts)
+	} else {
+		results, replayed, err = a.store.EnqueueOnce(c, key, drafts)
+	}
+	if err != nil {
+		return createdBatch{}, err
+	}
+	c.markReplayed(replayed)
+	out := createdBatch{JobIDs: make([]job.ID, len(results)), Count: len(results)}
+	for i, result := range results {
+		out.JobIDs[i] = result.ID
+	}
+	return out, nil
+}
+
+type createEach struct {
+	Jobs []alone[job.CreateJob] `json:"jobs"`
+}
+
+type createdEach struct {
+	Results []createResult `json:"results"`
+}
+
+type createResult struct {
+	JobID     job.ID `json:"job_id,omitzero"`
+	Duplicate bool   `json:"duplicate,omitzero" doc:"job_id is that of an earlier job, and nothing was created."`
+	Error     string `json:"error,omitzero"`
+}
+
+func (a *API) createEach(c *call, in *createEach) (createdEach, error) {
+	if err := a.checkBatchSize(len(in.Jobs)); err != nil {
+		return createdEach{}, err
+	}
+	results := make([]createResult, len(in.Jobs))
+	drafts := make([]job.Draft, 0, len(in.Jobs))
+	for i := range in.Jobs {
+		draft, err := in.Jobs[i].value.Draft(c.tenant, a.DefaultQueue)
+		if err = cmp.Or(in.Jobs[i].err, err); err != nil {
+			results[i].Error = err.Error()
+		} else {
+			drafts = append(drafts, draft)
+		}
+	}
+	stored, err := a.store.Enqueue(c, drafts)
+	if err != nil {
+		return createdEach{}, err
+	}
+	for i := range results {
+		if results[i].Error == "" {
+			results[i], stored = createResult{JobID: stored[0].ID, Duplicate: stored[0].Duplicate}, stored[1:]
+		}
+	}
+	return createdEach{results}, nil
+}

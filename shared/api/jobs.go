@@ -1,0 +1,121 @@
+package api
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/queueflow/queueflow/shared/fault"
+	"github.com/queueflow/queueflow/shared/job"
+	"github.com/queueflow/queueflow/shared/store"
+)
+
+func (a *API) getJob(c *call, _ *none) (job.Job, error) {
+	id, err := c.id("job")
+	if err != nil {
+		return job.Job{}, err
+	}
+	return a.store.Job(c, c.tenant, id)
+}
+
+type jobQuery struct {
+	pageQuery
+	job.Filter
+	Status job.Status `json:"status" doc:"An unknown status matches nothing."`
+}
+
+type jobPage struct {
+	Jobs []job.Job `json:"jobs"`
+	PageInfo
+}
+
+func (a *API) listJobs(c *call, in *jobQuery) (jobPage, error) {
+	paging, err := in.paging()
+	if err = cmp.Or(err, in.Check()); err != nil {
+		return jobPage{}, err
+	}
+	page, err := a.store.Jobs(c, c.tenant, in.Filter, narrow(store.AllStatuses, in.Status), paging)
+	return jobPage{page.Items, pageInfo(paging, page)}, err
+}
+
+// narrow keeps the one status that was asked for, or all of them if none was.
+func narrow[S ~string](statuses []S, wanted S) []S {
+	return slices.DeleteFunc(slices.Clone(statuses), func(s S) bool { return wanted != "" && s != wanted })
+}
+
+type attemptList struct {
+	Attempts []job.Attempt `json:"attempts"`
+}
+
+func (a *API) listAttempts(c *call, _ *none) (attemptList, error) {
+	id, err := c.id("job")
+	if err != nil {
+		return attemptList{}, err
+	}
+	attempts, err := a.store.Attempts(c, c.tenant, id)
+	return attemptList{attempts}, err
+}
+
+type waitQuery struct {
+	WaitSecs *int `json:"wait_secs" doc:"Default 20, clamped to 0..30. After that the job is returned as it stands."`
+}
+
+func (a *API) waitForJob(c *call, in *waitQuery) (job.Job, error) {
+	id, err := c.id("job")
+	if err != nil {
+		return job.Job{}, err
+	}
+	ctx, cancel := a.waitContext(c, waitFor(in.WaitSecs, 20))
+	defer cancel()
+	watch := a.store.WatchJob(c.tenant, id)
+	defer watch.Close()
+	for {
+		j, changed, err := watch.Next(ctx)
+		if err != nil || j.Status.Final() {
+			return j, err
+		}
+		if !changed {
+			return a.store.Job(c, c.tenant, id)
+		}
+	}
+}
+
+func (a *API) watchJob(c *call, _ *none) (statusStream[job.Job], error) {
+	id, err := c.id("job")
+	if err != nil {
+		return statusStream[job.Job]{}, err
+	}
+	return statusStream[job.Job]{a, a.store.WatchJob(c.tenant, id), func(j job.Job) bool { return j.Status.Final() }}, nil
+}
+
+func (a *API) cancelJob(c *call, _ *none) (none, error) {
+	id, err := c.id("job")
+	if err != nil {
+		return none{}, err
+	}
+	return none{}, a.store.Cancel(c, c.tenant, id)
+}
+
+type cancelJobs struct {
+	Bulk
+	Status *job.Status `json:"status,omitzero" enum:"pending,retrying,running" doc:"Default: all three."`
+}
+
+type cancelledJobs struct {
+	Cancelled int `json:"cancelled" doc:"Less than the limit only when no more match."`
+}
+
+func (a *API) cancelJobs(c *call, in *cancelJobs) (cancelledJobs, error) {
+	limit, err := a.bulkLimit(&in.Bulk)
+	if err != nil {
+		return cancelledJobs{}, err
+	}
+	statuses := job.LiveStatuses
+	if in.Status != nil {
+		if !slices.Contains(statuses, *in.Status) {
+			return cancelledJobs{}, fault.Invalidf("status must be pending, retrying or running")
+		}
+		statuses = []job.Status{*in.Status}
+	}
+	n, err := a.store.CancelMatching(c, c.tenant, in.Filter, statuses, limit)
+	return cancelledJobs{n}, err
+}

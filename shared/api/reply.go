@@ -1,0 +1,99 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/queueflow/queueflow/shared/fault"
+	"github.com/queueflow/queueflow/shared/job"
+)
+
+// writeTimeout frees a reply's memory when its reader has stopped reading.
+const writeTimeout = 30 * time.Second
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func borrowBuffer() *bytes.Buffer { return buffers.Get().(*bytes.Buffer) }
+
+func returnBuffer(buffer *bytes.Buffer) {
+	buffer.Reset()
+	buffers.Put(buffer)
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) error {
+	buffer := borrowBuffer()
+	defer returnBuffer(buffer)
+	if err := json.MarshalWrite(buffer, value, job.Verbatim); err != nil {
+		return err
+	}
+	buffer.WriteByte('\n')
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(buffer.Len()))
+	w.WriteHeader(status)
+	send(w, buffer.Bytes())
+	return nil
+}
+
+// send writes to the caller, and reports whether it is still there.
+func send(w http.ResponseWriter, data []byte) bool {
+	control := http.NewResponseController(w)
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // not every front end has deadlines
+	_, err := w.Write(data)
+	_ = control.SetWriteDeadline(time.Time{})
+	return err == nil
+}
+
+// content is a reply whose bytes are ready.
+type content []byte
+
+func (body content) write(c *call) error {
+	send(c.w, body)
+	return nil
+}
+
+type errorBody struct {
+	Error     string    `json:"error"`
+	Timestamp time.Time `json:"timestamp"`
+}
+
+func writeError(w http.ResponseWriter, status int, message string) {
+	_ = writeJSON(w, status, errorBody{message, time.Now().UTC()}) // always encodes
+}
+
+var statuses = map[fault.Kind]int{
+	fault.Internal:        http.StatusInternalServerError,
+	fault.Invalid:         http.StatusBadRequest,
+	fault.InvalidWorkflow: http.StatusBadRequest,
+	fault.TooLarge:        http.StatusRequestEntityTooLarge,
+	fault.Unauthorized:    http.StatusUnauthorized,
+	fault.Forbidden:       http.StatusForbidden,
+	fault.NotFound:        http.StatusNotFound,
+	fault.Conflict:        http.StatusConflict,
+	fault.Unavailable:     http.StatusServiceUnavailable,
+}
+
+// fail answers with an error. The caller is told only what was written for it.
+func fail(c *call, rt *route, err error) {
+	kind, message := fault.KindOf(err), err.Error()
+	switch kind {
+	case fault.Internal:
+		slog.Error("request failed", "route", rt.name, "error", err)
+		message = "internal server error"
+	case fault.Unavailable:
+		if cause := errors.Unwrap(err); cause != nil && c.Err() == nil {
+			slog.Warn("request refused", "route", rt.name, "error", cause)
+		}
+		c.w.Header().Set("Retry-After", "1")
+	case fault.Unauthorized:
+		c.w.Header().Set("WWW-Authenticate", "Bearer")
+	default:
+	}
+	writeError(c.w, statuses[kind], message)
+}

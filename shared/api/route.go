@@ -1,0 +1,169 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"reflect"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/queueflow/queueflow/shared/fault"
+	"github.com/queueflow/queueflow/shared/job"
+)
+
+const prefix = "/api/v1"
+
+// audience is who may call a route.
+type audience int
+
+const (
+	tenants audience = iota
+	workers
+	anyone
+)
+
+// route is one operation. Its handler's types say what it takes and gives: In is the query string
+// of a GET and the body of anything else, and `none` stands for nothing.
+type route struct {
+	method, path, name, summary string
+	audience                    audience
+	status                      int
+	takesKey                    bool
+	in, out                     reflect.Type
+	handle                      func(*call) error
+}
+
+type none struct{}
+
+// selfWriting is a reply that is not one JSON value.
+type selfWriting interface {
+	contentType() string
+	write(*call) error
+}
+
+func tenant[In, Out any](pattern, name, summary string, fn func(*call, *In) (Out, error)) *route {
+	return newRoute(tenants, prefix, pattern, name, summary, fn)
+}
+
+func worker[In, Out any](pattern, name, summary string, fn func(*call, *In) (Out, error)) *route {
+	return newRoute(workers, prefix, pattern, name, summary, fn)
+}
+
+func public[In, Out any](pattern, name, summary string, fn func(*call, *In) (Out, error)) *route {
+	return newRoute(anyone, "", pattern, name, summary, fn)
+}
+
+func newRoute[In, Out any](who audience, prefix, pattern, name, summary string, fn func(*call, *In) (Out, error)) *route {
+	method, path, _ := strings.Cut(pattern, " ")
+	r := &route{
+		method: method, path: prefix + path, name: name, summary: summary, audience: who,
+		status: http.StatusOK, in: reflect.TypeFor[In](), out: reflect.TypeFor[Out](),
+	}
+	if r.out == noneType {
+		r.status = http.StatusNoContent
+	}
+	r.handle = func(c *call) error {
+		in := new(In)
+		if err := r.decode(c, in); err != nil {
+			return err
+		}
+		out, err := fn(c, in)
+		if err != nil {
+			return err
+		}
+		return r.reply(c, &out)
+	}
+	return r
+}
+
+var noneType = reflect.TypeFor[none]()
+
+func (r *route) answers(status int) *route {
+	r.status = status
+	return r
+}
+
+func (r *route) keyed() *route {
+	r.takesKey = true
+	return r
+}
+
+func (r *route) decode(c *call, in any) error {
+	switch {
+	case r.in == noneType:
+		return nil
+	case r.method == http.MethodGet:
+		return decodeQuery(c.r.URL.RawQuery, in)
+	case r.audience == workers:
+		// A newer worker must be able to report to an older server.
+		return decodeBody(c, in, ignoreUnknown)
+	default:
+		return decodeBody(c, in, rejectUnknown)
+	}
+}
+
+func (r *route) reply(c *call, out any) error {
+	if self, ok := out.(selfWriting); ok {
+		c.w.Header().Set("Content-Type", self.contentType())
+		return self.write(c)
+	}
+	if r.out == noneType {
+		c.w.WriteHeader(r.status)
+		return nil
+	}
+	return writeJSON(c.w, r.status, out)
+}
+
+// call is one request, once its caller is known.
+type call struct {
+	context.Context
+	identity
+	w http.ResponseWriter
+	r *http.Request
+}
+
+func (a *API) serve(rt *route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		c := &call{Context: r.Context(), w: w, r: r}
+		defer func() {
+			if p := recover(); p != nil {
+				fail(c, rt, fmt.Errorf("panic: %v\n%s", p, debug.Stack()))
+			}
+		}()
+		var err error
+		if c.identity, err = a.Credentials.admit(rt, r.Header.Get("Authorization")); err == nil {
+			err = rt.handle(c)
+		}
+		if err != nil {
+			fail(c, rt, err)
+		}
+	}
+}
+
+// waitFor reads a wait_secs field.
+func waitFor(secs *int, fallback int) time.Duration {
+	return time.Duration(clamp(secs, fallback, 0, 30)) * time.Second
+}
+
+// waitContext bounds a wait, which also ends when the caller leaves or the server drains.
+func (a *API) waitContext(c *call, limit time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(c.Context, limit)
+	stop := context.AfterFunc(a.draining, cancel)
+	return ctx, func() { stop(); cancel() }
+}
+
+// id reads the path's id. One of the wrong shape names nothing.
+func (c *call) id(resource string) (job.ID, error) {
+	raw := c.r.PathValue("id")
+	if id := job.ParseID(raw); id != (job.ID{}) {
+		return id, nil
+	}
+	return job.ID{}, fault.Missing(resource, job.CleanText(raw, job.MaxNameBytes))
+}
+
+func (c *call) queue() (string, error) {
+	queue := c.r.PathValue("queue")
+	return queue, job.CheckQueue("queue", queue)
+}

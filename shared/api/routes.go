@@ -1,0 +1,47 @@
+package api
+
+import (
+	"net/http"
+)
+
+// routes is the whole API. The mux, the access checks and the OpenAPI document are all made from it.
+func (a *API) routes() []*route {
+	const created = http.StatusCreated
+	return []*route{
+		tenant("POST /jobs", "createJob", "Create a job", a.createJob).answers(created).keyed(),
+		tenant("POST /jobs/batch", "createBatch", "Create jobs, all or none", a.createBatch).answers(created).keyed(),
+		tenant("POST /jobs/each", "createEach", "Create jobs, each on its own", a.createEach),
+		tenant("GET /jobs", "listJobs", "List jobs", a.listJobs),
+		tenant("GET /jobs/{id}", "getJob", "Get a job", a.getJob),
+		tenant("GET /jobs/{id}/attempts", "listAttempts", "List a job's deliveries", a.listAttempts),
+		tenant("GET /jobs/{id}/wait", "waitForJob", "Wait for a job to finish", a.waitForJob),
+		tenant("GET /jobs/{id}/events", "watchJob", "Stream a job's changes of status", a.watchJob),
+		tenant("POST /jobs/{id}/cancel", "cancelJob", "Cancel a job", a.cancelJob),
+		tenant("POST /jobs/cancel", "cancelJobs", "Cancel the oldest jobs that match", a.cancelJobs),
+
+		worker("POST /queues/{queue}/exchange", "exchange", "Report on jobs and lease more", a.exchange),
+		worker("POST /queues/{queue}/lease", "lease", "Lease jobs", a.lease),
+		worker("POST /jobs/{id}/heartbeat", "heartbeat", "Extend a lease", a.heartbeat),
+		worker("POST /jobs/{id}/complete", "complete", "Complete a leased job", a.complete),
+		worker("POST /jobs/{id}/fail", "fail", "Fail a leased job", a.fail),
+
+		tenant("GET /dlq", "listDeadLetters", "List dead letters", a.listDeadLetters),
+		tenant("GET /dlq/{id}", "getDeadLetter", "Get a dead letter", a.getDeadLetter),
+		tenant("POST /dlq/{id}/replay", "replayDeadLetter", "Run a dead letter again as a new job", a.replayDeadLetter).answers(created),
+		tenant("POST /dlq/replay", "replayDeadLetters", "Replay the oldest dead letters that match", a.replayDeadLetters),
+
+		tenant("GET /queues", "listQueues", "List queues", a.listQueues),
+		tenant("POST /queues/{queue}/pause", "pauseQueue", "Stop leasing a queue's jobs", a.pauseQueue),
+		tenant("POST /queues/{queue}/resume", "resumeQueue", "Resume a paused queue", a.resumeQueue),
+
+		tenant("GET /stats", "getStats", "Count what is stored", a.getStats),
+		tenant("GET /tasks", "listTasks", "List the tasks that the server itself runs", a.listTasks),
+		tenant("GET /whoami", "whoami", "Show the token's tenant and access", a.whoami),
+
+		public("GET /health", "health", "Check the server and its database", a.health),
+		public("GET /ready", "ready", "Check that the server should get traffic", a.ready),
+		public("GET /openapi.json", "openapiJSON", "Get this API's description as JSON", a.openapiJSON),
+		public("GET /openapi.yaml", "openapiYAML", "Get this API's description as YAML", a.openapiYAML),
+		public("GET /docs", "docs", "Read this API's description", a.docs),
+	}
+}

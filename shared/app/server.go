@@ -1,0 +1,164 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/queueflow/queueflow/shared/api"
+	"github.com/queueflow/queueflow/shared/config"
+	"github.com/queueflow/queueflow/shared/demo"
+	"github.com/queueflow/queueflow/shared/metrics"
+	"github.com/queueflow/queueflow/shared/store"
+	"github.com/queueflow/queueflow/shared/upkeep"
+)
+
+// server is a process's handlers, daemon and metrics, as its mode asks.
+type server struct {
+	*config.Settings
+	apiPort     *port // nil in mode daemon
+	metricsPort *port
+	credentials *api.Credentials
+}
+
+// Serve runs a server on the database and with the credentials that the settings name.
+func Serve(ctx context.Context, settings *config.Settings) error {
+	if settings.DatabaseURL == "" {
+		return errors.New("--database-url or DATABASE_URL is required")
+	}
+	s, err := newServer(settings)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	return s.run(ctx, func() error { return nil })
+}
+
+// newServer does what can fail quickly: it reads the credentials and takes the ports.
+func newServer(settings *config.Settings) (s *server, err error) {
+	s = &server{Settings: settings}
+	if s.ServesAPI() {
+		if s.credentials, err = api.NewCredentials(s.APIKeys, s.WorkerToken, s.JWTSecret); err != nil {
+			return nil, err
+		}
+		if s.apiPort, err = listen(s.Host, s.APIPort, "--api-port"); err != nil {
+			return nil, err
+		}
+	}
+	if s.metricsPort, err = listen(s.Host, s.MetricsPort, "--metrics-port"); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *server) close() {
+	s.apiPort.close()
+	s.metricsPort.close()
+}
+
+// run serves until ctx ends, then stops the parts in the reverse of the order they started in.
+func (s *server) run(ctx context.Context, onReady func() error) error {
+	registry := prometheus.NewRegistry()
+	st, err := OpenStore(ctx, &s.Process, metrics.NewActivity(registry))
+	if err != nil {
+		return err
+	}
+	defer st.Close()
+	registry.MustRegister(metrics.Backlog(st.Snapshot), collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	defer s.metricsPort.serve(metrics.Handler(registry), fail)()
+	ready := []any{"metrics_url", s.metricsPort.url}
+	if s.RunsDaemon() {
+		defer background(func(ctx context.Context) { upkeep.Run(ctx, st, s.upkeepOptions()) })()
+	}
+	if s.ServesAPI() {
+		ready = append(ready, "api_url", s.apiPort.url)
+		defer s.startHandlers(st, fail)()
+	}
+
+	if err := onReady(); err != nil {
+		return err
+	}
+	slog.Info("ready", ready...)
+	<-ctx.Done()
+	slog.Info("stopping")
+	if err := context.Cause(ctx); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+func (s *server) startHandlers(st *store.Store, fail func(error)) (stop func()) {
+	opts := api.Options{Credentials: s.credentials, DefaultQueue: s.DefaultQueue, MaxBatch: s.MaxBatch}
+	for _, origin := range s.CORSOrigins {
+		opts.CORSOrigins = append(opts.CORSOrigins, strings.TrimSuffix(strings.TrimSpace(origin), "/"))
+	}
+	if s.Demo {
+		opts.Tasks = demo.Tasks
+	}
+	handlers := api.New(st, opts)
+	stopListening := background(st.Listen, upkeep.Presence(st, store.Handlers).Run)
+	stopServing := s.apiPort.serve(handlers, fail)
+	stopDemo := background(func(ctx context.Context) {
+		if !s.Demo {
+			return
+		}
+		if err := demo.Run(ctx, s.apiPort.url, s.WorkerToken, s.DefaultQueue); err != nil {
+			fail(err)
+		}
+	})
+	return func() {
+		stopDemo()
+		handlers.Drain()
+		stopServing()
+		stopListening()
+	}
+}
+
+func (s *server) upkeepOptions() upkeep.Options {
+	return upkeep.Options{
+		Interval: config.Seconds(s.JanitorIntervalSecs), Batch: s.JanitorBatch,
+		Retention:         store.Retention{Finished: config.Hours(s.RetentionHours), DeadLetters: config.Hours(s.DLQRetentionHours)},
+		RetentionInterval: config.Seconds(s.RetentionIntervalSecs),
+	}
+}
+
+// OpenStore connects to the database, and migrates or checks its schema.
+func OpenStore(ctx context.Context, settings *config.Process, activity *metrics.Activity) (*store.Store, error) {
+	st, err := store.Open(ctx, store.Options{URL: settings.DatabaseURL, MaxConns: settings.MaxDBConnections, Activity: activity})
+	if err != nil {
+		return nil, err
+	}
+	if settings.AutoMigrate.On {
+		err = st.Migrate(ctx)
+	} else {
+		err = st.CheckSchema(ctx)
+	}
+	if err != nil {
+		st.Close()
+		return nil, err
+	}
+	return st, nil
+}
+
+// background runs tasks until stop is called, which waits for them.
+func background(tasks ...func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	for _, task := range tasks {
+		running.Go(func() { task(ctx) })
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}

@@ -1,0 +1,107 @@
+// Package config reads the settings from flags and QUEUEFLOW_* variables.
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/queueflow/queueflow/shared/job"
+)
+
+// The values of Mode.
+const (
+	ModeAll    = "all"
+	ModeAPI    = "api"
+	ModeDaemon = "daemon"
+)
+
+// Settings are all of a server's settings. A program that plays one part reads only its groups.
+type Settings struct {
+	Mode    string `default:"all" enum:"all,api,daemon" help:"Run the handlers (api), the daemon, or all of it."`
+	DataDir string `default:".queueflow" help:"Where generated credentials and the private PostgreSQL are kept."`
+
+	Process `embed:""`
+	API     `embed:"" group:"Handlers"`
+	Daemon  `embed:"" group:"Daemon"`
+}
+
+// Process holds what every process needs.
+type Process struct {
+	DatabaseURL      string     `env:"DATABASE_URL,QUEUEFLOW_DATABASE_URL" placeholder:"URL" help:"PostgreSQL 13 or later."`
+	MaxDBConnections int32      `name:"max-db-connections" default:"50" help:"Size of the connection pool."`
+	AutoMigrate      Switch     `default:"true" help:"Bring the schema up to date at start."`
+	Host             string     `default:"127.0.0.1" help:"Address to listen on."`
+	MetricsPort      uint16     `default:"9090" help:"Port for /metrics; 0 picks a free one."`
+	LogLevel         slog.Level `default:"info" help:"debug, info, warn or error."`
+}
+
+// API holds the settings of the handlers.
+type API struct {
+	APIPort      uint16   `name:"api-port" default:"8000" help:"Port for the API; 0 picks a free one."`
+	APIKeys      []string `name:"api-keys" placeholder:"TOKEN:TENANT[:ro]" help:"Tenants' tokens, separated by commas."`
+	JWTSecret    string   `name:"jwt-secret" help:"Accept HS256 tokens signed with this; sub is the tenant."`
+	WorkerToken  string   `help:"The token for the worker routes."`
+	CORSOrigins  []string `name:"cors-origins" placeholder:"ORIGIN" help:"Web origins that may call the API; * is any."`
+	DefaultQueue string   `default:"default" help:"Queue for jobs that name none."`
+	MaxBatch     int      `default:"1000" help:"Most jobs in a batch or a bulk action."`
+	Demo         bool     `help:"Run the tasks echo, log, sleep and fail on the default queue."`
+}
+
+// Daemon holds the settings of the daemon's loops.
+type Daemon struct {
+	RetentionHours        float64 `help:"Delete finished jobs after this long. Default: never."`
+	DLQRetentionHours     float64 `name:"dlq-retention-hours" help:"Delete unreplayed dead letters and their jobs after this long. Default: never."`
+	RetentionIntervalSecs float64 `default:"10" help:"Pause between retention passes."`
+	JanitorIntervalSecs   float64 `default:"1" help:"Pause between the janitor's other passes."`
+	JanitorBatch          int     `default:"1000" help:"Most jobs in one of the janitor's transactions."`
+}
+
+// Parse fills target, which is a Settings or some of its groups, or exits with a usage message.
+func Parse(target any, description string) {
+	kong.Parse(target, kong.Description(description), kong.DefaultEnvars("QUEUEFLOW"))
+}
+
+// ServesAPI reports whether the process runs the handlers.
+func (s *Settings) ServesAPI() bool { return s.Mode != ModeDaemon }
+
+// RunsDaemon reports whether the process runs the daemon's loops.
+func (s *Settings) RunsDaemon() bool { return s.Mode != ModeAPI }
+
+// OnLoopback reports whether only this machine can reach the process.
+func (p *Process) OnLoopback() bool { return p.Host == "localhost" || net.ParseIP(p.Host).IsLoopback() }
+
+// Check refuses values that make no sense.
+func (s *Settings) Check() error {
+	const maxHours, maxSecs = 100 * 365 * 24, 86400
+	err := within("--max-db-connections", s.MaxDBConnections, 1, 10_000)
+	if s.ServesAPI() {
+		err = cmp.Or(err, job.CheckQueue("--default-queue", s.DefaultQueue), within("--max-batch", s.MaxBatch, 1, 10_000))
+	}
+	if s.RunsDaemon() {
+		err = cmp.Or(err,
+			within("--retention-hours", s.RetentionHours, 0, maxHours),
+			within("--dlq-retention-hours", s.DLQRetentionHours, 0, maxHours),
+			within("--retention-interval-secs", s.RetentionIntervalSecs, 0.01, maxSecs),
+			within("--janitor-interval-secs", s.JanitorIntervalSecs, 0.01, maxSecs),
+			within("--janitor-batch", s.JanitorBatch, 1, 100_000))
+	}
+	return err
+}
+
+func within[N int | int32 | float64](flag string, value, low, high N) error {
+	if value >= low && value <= high {
+		return nil
+	}
+	return fmt.Errorf("%s must be between %v and %v", flag, low, high)
+}
+
+// Seconds converts a setting in seconds.
+func Seconds(secs float64) time.Duration { return time.Duration(secs * float64(time.Second)) }
+
+// Hours converts a setting in hours.
+func Hours(hours float64) time.Duration { return time.Duration(hours * float64(time.Hour)) }
