@@ -21,9 +21,12 @@ const (
 		`"novel":true,"jobs":[` + usualLease + `,` + usualLease + `,` + oddLease + `,` + usualLease + "]}\n"
 )
 
+// Scannable is for the tests that have a real server.
+func Scannable(reply []byte) bool { return new(ExchangeReply).scan(reply) }
+
 func TestScanTakesCompactRepliesAndNoPartOfOne(t *testing.T) {
 	t.Parallel()
-	if !new(ExchangeReply).scan([]byte(fullReply)) {
+	if !Scannable([]byte(fullReply)) {
 		t.Fatal("the scanner gave up on a compact reply")
 	}
 	for end := range len(strings.TrimSpace(fullReply)) {
@@ -43,8 +46,8 @@ func FuzzScanAgreesWithTheGeneralDecoder(f *testing.F) {
 		var got, want ExchangeReply
 		scanned := got.scan([]byte(data))
 		// What repeated names mean is anyone's guess, so those inputs need only not crash.
-		comparable := jsontext.Value(data).IsValid(jsontext.AllowInvalidUTF8(true)) && json.Unmarshal([]byte(data), &want, wireJSON) == nil
-		if scanned && comparable && !reflect.DeepEqual(got, want) {
+		wellFormed := jsontext.Value(data).IsValid(jsontext.AllowInvalidUTF8(true)) && json.Unmarshal([]byte(data), &want, wireJSON) == nil
+		if scanned && wellFormed && !reflect.DeepEqual(got, want) {
 			t.Errorf("the scanner and the decoder disagree on %s", data)
 		}
 	})
