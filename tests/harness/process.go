@@ -14,7 +14,7 @@ import (
 // patience bounds a start or a stop. Only a hung server should reach it.
 const patience = 2 * time.Minute
 
-var faultInLogs = regexp.MustCompile(`(?m)^WARNING: DATA RACE|^panic: |^fatal error: |"msg":"[^"]*panic`)
+var faultInLogs = regexp.MustCompile(`(?m)^WARNING: DATA RACE|^panic: |^fatal error: |"msg":"[^"]*panic|"error":"panic: `)
 
 // Process is one run of the server.
 type Process struct {

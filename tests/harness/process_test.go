@@ -20,6 +20,7 @@ func TestFault(t *testing.T) {
 		"panic: runtime error":                                      true,
 		"fatal error: concurrent map writes":                        true,
 		`{"level":"ERROR","msg":"http: panic serving 127.0.0.1:5"}`: true,
+		`{"msg":"request failed","error":"panic: nil map"}`:         true,
 		`{"level":"INFO","msg":"job failed","task":"panic"}`:        false,
 	} {
 		p, err := Launch(logging(line, readyLine))
