@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	queueflow "github.com/queueflow/queueflow/sdk/go"
+	"github.com/queueflow/queueflow/tests/harness"
+)
+
+// idlePerJob is how many jobs that cannot run are stored for each that can: a
+// million beside the usual hundred thousand.
+const idlePerJob = 10
+
+// drain times loaded jobs from the worker's start to the last completion.
+func (t *trial) drain(ctx context.Context) (measurement, error) {
+	return t.drainBeside(ctx, 0)
+}
+
+// drainUnderSnapshot drains while an old snapshot keeps vacuum from removing any dead row.
+func (t *trial) drainUnderSnapshot(ctx context.Context) (m measurement, err error) {
+	conn, err := pgx.Connect(ctx, t.databaseURL)
+	if err != nil {
+		return m, err
+	}
+	defer conn.Close(ctx)
+	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.RepeatableRead}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, "SELECT 1"); err != nil { // The first query takes the snapshot.
+			return err
+		}
+		m, err = t.drain(ctx)
+		return err
+	})
+	return m, err
+}
+
+// drainPastFutureJobs drains a queue that also holds jobs due tomorrow.
+func (t *trial) drainPastFutureJobs(ctx context.Context) (measurement, error) {
+	idle := idlePerJob * t.jobs
+	if err := load(ctx, t.client, idle, time.Now().Add(24*time.Hour)); err != nil {
+		return measurement{}, err
+	}
+	return t.drainBeside(ctx, idle)
+}
+
+// drainPastPausedJobs drains a queue on which another tenant has paused an older backlog.
+func (t *trial) drainPastPausedJobs(ctx context.Context) (measurement, error) {
+	other, err := t.connect(harness.GlobexToken)
+	if err != nil {
+		return measurement{}, err
+	}
+	defer other.Close()
+	idle := idlePerJob * t.jobs
+	if err := load(ctx, other, idle, time.Time{}); err != nil {
+		return measurement{}, err
+	}
+	if _, err := other.Queues.Pause(ctx, queue); err != nil {
+		return measurement{}, err
+	}
+	return t.drainBeside(ctx, idle)
+}
+
+// drainBeside drains a store that already holds idle jobs, which must stay pending.
+func (t *trial) drainBeside(ctx context.Context, idle int) (m measurement, err error) {
+	if err := load(ctx, t.client, t.jobs, time.Time{}); err != nil {
+		return m, err
+	}
+	var handled atomic.Int64
+	allHandled := make(chan struct{})
+	worker := t.newWorker(func() {
+		if handled.Add(1) == int64(t.jobs) {
+			close(allHandled)
+		}
+	})
+	watch := t.startStopwatch()
+	err = whileRunning(ctx, worker, func(ctx context.Context) error {
+		select {
+		case <-allHandled:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		err := t.awaitCompleted(ctx, t.jobs)
+		m = watch.stop()
+		return err
+	})
+	if err != nil {
+		return m, err
+	}
+	if calls := int(handled.Load()); calls != t.jobs {
+		return m, fmt.Errorf("the handler ran %d times for %d jobs", calls, t.jobs)
+	}
+	return m, t.verify(ctx, census{queueflow.StatusCompleted: t.jobs, queueflow.StatusPending: idle})
+}
+
+// drainSingle works as the simplest client does: each handler leases one job,
+// then completes it, in two calls.
+func (t *trial) drainSingle(ctx context.Context) (measurement, error) {
+	if err := load(ctx, t.client, t.jobs, time.Time{}); err != nil {
+		return measurement{}, err
+	}
+	m, err := t.rate(func() error {
+		if err := inParallel(ctx, t.settings.Concurrency, t.jobs, t.leaseAndComplete); err != nil {
+			return err
+		}
+		return t.awaitCompleted(ctx, t.jobs)
+	})
+	if err != nil {
+		return m, err
+	}
+	return m, t.verify(ctx, census{queueflow.StatusCompleted: t.jobs})
+}
+
+func (t *trial) leaseAndComplete(ctx context.Context, _ int) error {
+	for {
+		leases, err := t.client.Leases.Acquire(ctx, queue, queueflow.LeaseOptions{MaxJobs: 1, Wait: time.Second})
+		if err != nil {
+			return err
+		}
+		if len(leases) > 0 {
+			return t.client.Leases.Complete(ctx, leases[0], nil)
+		}
+	}
+}

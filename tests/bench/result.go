@@ -1,0 +1,43 @@
+package main
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// measurement is the outcome of one run. The cores are how many were kept busy.
+type measurement struct {
+	Value        float64 `json:"value"`
+	Unit         string  `json:"unit"`
+	Seconds      float64 `json:"seconds,omitzero"`
+	P50          float64 `json:"p50,omitzero"`
+	P99          float64 `json:"p99,omitzero"`
+	ClientCores  float64 `json:"client_cores,omitzero"`
+	ServerCores  float64 `json:"server_cores,omitzero"`
+	MachineCores float64 `json:"machine_cores,omitzero"`
+	ServerPeakMB float64 `json:"server_peak_rss_mb,omitzero"`
+}
+
+// result is a line of output.
+type result struct {
+	Peer     string `json:"peer"`
+	Workload string `json:"workload"`
+	Jobs     int    `json:"jobs"`
+	measurement
+	Runs     []float64 `json:"runs"`
+	Settings settings  `json:"settings"`
+}
+
+// summarize reports the median run, but the highest memory use of any.
+func summarize(w workload, runs []measurement) result {
+	byValue := slices.SortedFunc(slices.Values(runs), func(a, b measurement) int { return cmp.Compare(a.Value, b.Value) })
+	r := result{Peer: "queueflow", Workload: w.name, Jobs: w.jobs, measurement: byValue[len(runs)/2], Settings: w.settings}
+	for _, run := range runs {
+		r.Runs = append(r.Runs, run.Value)
+		r.ServerPeakMB = max(r.ServerPeakMB, run.ServerPeakMB)
+	}
+	return r
+}
+
+func hundredths(x float64) float64 { return math.Round(x*100) / 100 }

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	queueflow "github.com/queueflow/queueflow/sdk/go"
+	"github.com/queueflow/queueflow/tests/harness"
+)
+
+const (
+	queue = "default"
+	task  = "noop"
+
+	statsInterval = 5 * time.Millisecond
+)
+
+// payload is about 100 bytes of JSON.
+type payload struct {
+	N    int    `json:"n"`
+	To   string `json:"to"`
+	Body string `json:"body"`
+}
+
+var body = strings.Repeat("x", 56)
+
+func newJob(n int) queueflow.JobSpec {
+	return queueflow.JobSpec{Task: task, Payload: payload{N: n, To: "user@example.com", Body: body}}
+}
+
+// trial is one run of a workload.
+type trial struct {
+	jobs        int
+	settings    settings
+	server      *harness.Process
+	client      *queueflow.Client
+	databaseURL string
+}
+
+func (t *trial) connect(token string) (*queueflow.Client, error) {
+	return queueflow.New(queueflow.Options{URL: t.server.URL, Token: token, WorkerToken: harness.WorkerToken})
+}
+
+// awaitCompleted returns once the store has committed that many completions.
+func (t *trial) awaitCompleted(ctx context.Context, want int) error {
+	for {
+		stats, err := t.client.Stats(ctx)
+		if err != nil || stats.JobsCompleted >= want {
+			return err
+		}
+		time.Sleep(statsInterval)
+	}
+}
+
+// census is the number of jobs in each status.
+type census map[queueflow.Status]int
+
+// verify counts the stored rows, rather than trust the server's own totals.
+func (t *trial) verify(ctx context.Context, want census) error {
+	conn, err := pgx.Connect(ctx, t.databaseURL)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+
+	var (
+		got    = census{}
+		status queueflow.Status
+		count  int
+	)
+	rows, _ := conn.Query(ctx, "SELECT status, count(*) FROM queueflow.job_status GROUP BY status")
+	if _, err := pgx.ForEachRow(rows, []any{&status, &count}, func() error {
+		got[status] = count
+		return nil
+	}); err != nil {
+		return err
+	}
+	maps.DeleteFunc(want, func(_ queueflow.Status, count int) bool { return count == 0 })
+	if !maps.Equal(got, want) {
+		return fmt.Errorf("the store holds %v, want %v", got, want)
+	}
+	return nil
+}

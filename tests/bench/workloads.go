@@ -1,0 +1,40 @@
+package main
+
+import "context"
+
+type workload struct {
+	name     string
+	jobs     int
+	settings settings
+	measure  func(*trial, context.Context) (measurement, error)
+}
+
+// settings are what a workload may tune. They are printed with its result.
+type settings struct {
+	Concurrency int `json:"concurrency,omitzero"`
+	Prefetch    int `json:"prefetch,omitzero"`
+}
+
+// flatOut keeps two full exchanges in flight. The drains that are compared with
+// the plain one share it.
+var flatOut = settings{Concurrency: 16, Prefetch: 2000}
+
+var workloads = []workload{
+	{"enqueue-single", 20_000, settings{}, (*trial).enqueueSingle},
+	{"enqueue-batch", 200_000, settings{}, (*trial).enqueueBatch},
+	{"drain", 100_000, flatOut, (*trial).drain},
+	{"drain-c16", 100_000, settings{Concurrency: 16, Prefetch: 16}, (*trial).drain},
+	{"drain-c16-noprefetch", 100_000, settings{Concurrency: 16}, (*trial).drain},
+	{"drain-single", 20_000, settings{Concurrency: 16}, (*trial).drainSingle},
+	{"drain-snapshot", 100_000, flatOut, (*trial).drainUnderSnapshot},
+	{"drain-future", 100_000, flatOut, (*trial).drainPastFutureJobs},
+	{"drain-paused", 100_000, flatOut, (*trial).drainPastPausedJobs},
+	{"latency", 200, settings{Concurrency: 16}, (*trial).latency},
+}
+
+func workloadNames() (names []string) {
+	for _, w := range workloads {
+		names = append(names, w.name)
+	}
+	return names
+}
