@@ -167,6 +167,7 @@ CREATE TABLE queueflow.counts (
     PRIMARY KEY (tenant, queue)
 );
 CREATE TABLE queueflow.count_deltas (LIKE queueflow.counts INCLUDING DEFAULTS);
+CREATE INDEX count_deltas_by_queue ON queueflow.count_deltas (tenant, queue);
 -- Without a key, deletes would fail in a database that publishes all its tables.
 ALTER TABLE queueflow.count_deltas REPLICA IDENTITY FULL;
 

@@ -188,7 +188,8 @@ BEGIN
     RETURN QUERY
     UPDATE queueflow.leases
     SET expires_at = clock_timestamp() + p_term_secs * interval '1 second', term_secs = p_term_secs
-    WHERE id = ANY (ARRAY(SELECT id FROM queueflow.leases WHERE queue = p_queue AND claim_id = p_claim_id))
+    WHERE id = ANY (ARRAY(SELECT id FROM queueflow.leases WHERE queue = p_queue AND claim_id = p_claim_id
+                         ORDER BY id))
       AND claim_id = p_claim_id
     RETURNING *;
 END $$;

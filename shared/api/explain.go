@@ -70,7 +70,7 @@ func expected(t reflect.Type) string {
 	case reflect.Bool:
 		return "true or false"
 	case reflect.Int, reflect.Int32, reflect.Int64:
-		return fmt.Sprintf("a whole number that fits %d bits", t.Bits())
+		return fmt.Sprintf("an integer that fits %d bits", t.Bits())
 	case reflect.Float64:
 		return "a finite number"
 	case reflect.Slice:

@@ -20,7 +20,11 @@ import (
 // Main runs a program until SIGINT or SIGTERM, and exits with its error. A second signal kills it.
 func Main(settings *config.Settings, run func(context.Context, *config.Settings) error) {
 	logTo(os.Stderr, settings.LogLevel)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, stop)
 
 	// The live heap is so small that the collector would run hundreds of times a second under load.

@@ -22,7 +22,7 @@ const (
 )
 
 // shelves lists, by status, the indexed sets of rows that hold such jobs. Leases are few and have
-// no such index.
+// no such index; they are read by id, since their heap stays as large as it has ever been.
 var shelves = map[job.Status][]string{
 	job.Pending:   {`ready p WHERE deliveries = 0`, `scheduled p WHERE deliveries = 0`},
 	job.Retrying:  {`ready p WHERE deliveries > 0`, `scheduled p WHERE deliveries > 0`},
@@ -57,7 +57,7 @@ func matchingJobsSQL(statuses []job.Status, order string) string {
 	}
 	if slices.Contains(statuses, job.Running) {
 		parts = append(parts, `SELECT created_at, id FROM (SELECT * FROM queueflow.leases
-			WHERE tenant = $1 AND ($2::text IS NULL OR queue = $2) OFFSET 0) p
+			WHERE tenant = $1 AND ($2::text IS NULL OR queue = $2) ORDER BY id OFFSET 0) p
 			WHERE `+inSpanSQL+` AND ($3::text IS NULL OR `+taskOf+` = $3)`)
 	}
 	return fmt.Sprintf(`SELECT * FROM (%s) merged %s LIMIT $8`, strings.Join(parts, ` UNION ALL `), order)

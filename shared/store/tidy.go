@@ -33,7 +33,8 @@ const rollUpSQL = `
 WITH deltas AS (
 	DELETE FROM queueflow.count_deltas WHERE ctid = ANY (ARRAY(
 		SELECT ctid FROM queueflow.count_deltas
-		WHERE (SELECT pg_try_advisory_xact_lock(queueflow.lock_id('janitor', 'counts'))) LIMIT $1))
+		WHERE (SELECT pg_try_advisory_xact_lock(queueflow.lock_id('janitor', 'counts')))
+		ORDER BY tenant, queue LIMIT $1))
 	RETURNING *
 ), folded AS (
 	INSERT INTO queueflow.counts AS c (tenant, queue, scheduled, ready, running, completed, failed, cancelled, retries, dead_letters)

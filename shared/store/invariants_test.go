@@ -1,0 +1,145 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/queueflow/queueflow/shared/fault"
+	"github.com/queueflow/queueflow/shared/job"
+)
+
+const placesSQL = `
+	SELECT 'scheduled' AS place, id, retries FROM queueflow.scheduled UNION ALL
+	SELECT 'ready', id, retries FROM queueflow.ready UNION ALL
+	SELECT 'running', id, retries FROM queueflow.leases UNION ALL
+	SELECT status::text, id, retries FROM queueflow.outcomes`
+
+// Each query gives the rows that break an invariant.
+var invariants = map[string]string{
+	"a job is in exactly one place": `
+		SELECT id FROM queueflow.jobs j FULL JOIN (` + placesSQL + `) p USING (id)
+		GROUP BY id HAVING count(j.id) <> 1 OR count(p.id) <> 1`,
+	"every count equals the rows": `
+		WITH counted AS (
+			SELECT tenant, queue, scheduled, ready, running, completed, failed, cancelled, retries, dead_letters
+			FROM queueflow.totals WHERE (scheduled, ready, running, completed, failed, cancelled, retries, dead_letters) <> (0, 0, 0, 0, 0, 0, 0, 0)
+		), actual AS (
+			SELECT j.tenant, j.queue, count(*) FILTER (WHERE place = 'scheduled'), count(*) FILTER (WHERE place = 'ready'),
+			       count(*) FILTER (WHERE place = 'running'), count(*) FILTER (WHERE place = 'completed'),
+			       count(*) FILTER (WHERE place = 'failed'), count(*) FILTER (WHERE place = 'cancelled'), sum(retries), count(l.id)
+			FROM queueflow.jobs j JOIN (` + placesSQL + `) p USING (id) LEFT JOIN queueflow.dead_letters l ON l.job_id = j.id
+			GROUP BY j.tenant, j.queue)
+		(TABLE counted EXCEPT TABLE actual) UNION ALL (TABLE actual EXCEPT TABLE counted)`,
+	"a dead letter belongs to a failed job": `
+		SELECT job_id FROM queueflow.dead_letters EXCEPT SELECT id FROM queueflow.outcomes WHERE status = 'failed'`,
+	"nothing hangs from a deleted job": `
+		(SELECT job_id FROM queueflow.attempts UNION SELECT job_id FROM queueflow.job_keys) EXCEPT SELECT id FROM queueflow.jobs`,
+}
+
+func (b *bench) brokenInvariants() (broken []string) {
+	b.sql(`ANALYZE`)
+	for name, sql := range invariants {
+		if b.number(`SELECT count(*) FROM (`+sql+`) broken`) > 0 {
+			broken = append(broken, name)
+		}
+	}
+	return broken
+}
+
+func (b *bench) checkInvariants() { require.Empty(b.t, b.brokenInvariants()) }
+
+func TestInvariantsNoticeDamage(t *testing.T) {
+	b := newBench(t)
+	b.enqueue()
+	b.sql(`INSERT INTO queueflow.scheduled SELECT * FROM queueflow.ready`)
+	require.ElementsMatch(t, []string{"a job is in exactly one place", "every count equals the rows"}, b.brokenInvariants())
+	b.sql(`DELETE FROM queueflow.scheduled`)
+}
+
+// Two processes move the same jobs in every way at once, while a reader looks them up.
+func TestRacingMovesLoseNothing(t *testing.T) {
+	const jobs = 3000
+	first := newBench(t)
+	processes := []*bench{first, openBench(t, first.url)}
+	var ids []job.ID
+	for range jobs / 100 {
+		drafts := make([]job.Draft, 100)
+		for i := range drafts {
+			drafts[i] = draft(retries(2), after(time.Duration(i-50)*10*time.Millisecond))
+		}
+		for _, r := range must(first.Enqueue(t.Context(), drafts)) {
+			ids = append(ids, r.ID)
+		}
+	}
+
+	ctx, stop := context.WithCancel(t.Context())
+	var completed, cancelled atomic.Int64
+	var racers sync.WaitGroup
+	race := func(seed uint64, step func(*bench, *rand.Rand) error) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		racers.Go(func() {
+			for ctx.Err() == nil && assert.NoError(t, step(processes[random.IntN(2)], random)) {
+				time.Sleep(time.Millisecond)
+			}
+		})
+	}
+	actions := []job.Action{job.Complete, job.Fail, job.Release, job.Heartbeat}
+	for seed := range uint64(4) {
+		race(seed, func(b *bench, random *rand.Rand) error {
+			_, leases, err := b.Exchange(b.ctx, nil, Claim{Queue: mail, MaxJobs: 20, LeaseSecs: 1})
+			var reports []*job.Report
+			for _, l := range leases {
+				reports = append(reports, reportsOf(actions[random.IntN(len(actions))], l)...)
+			}
+			if err != nil {
+				return err
+			}
+			verdicts, err := b.Report(b.ctx, reports)
+			for i, v := range verdicts {
+				if v.Err == nil && reports[i].Action == job.Complete {
+					completed.Add(1)
+				}
+			}
+			return err
+		})
+	}
+	race(10, func(b *bench, random *rand.Rand) error {
+		err := b.Cancel(b.ctx, acme, ids[random.IntN(jobs)])
+		if err == nil {
+			cancelled.Add(1)
+		} else if fault.KindOf(err) != fault.Conflict {
+			return err
+		}
+		return nil
+	})
+	race(11, func(b *bench, _ *rand.Rand) error {
+		n, err := b.CancelMatching(b.ctx, acme, job.Filter{}, []job.Status{job.Running}, 3)
+		cancelled.Add(int64(n))
+		return err
+	})
+	race(12, func(b *bench, random *rand.Rand) error {
+		_, err := b.Job(b.ctx, acme, ids[random.IntN(jobs)])
+		return err
+	})
+	race(13, func(b *bench, _ *rand.Rand) error {
+		_, err := b.ReclaimExpired(b.ctx, 10)
+		return errors.Join(err, b.MarkPresent(b.ctx, Handlers), b.PromoteDue(b.ctx, 10), b.RollUpCounts(b.ctx))
+	})
+	first.eventually("every job has ended", func() bool {
+		return first.number(`SELECT count(*) FROM queueflow.outcomes`) == jobs
+	})
+	stop()
+	racers.Wait()
+
+	require.EqualValues(t, completed.Load(), first.number(`SELECT count(*) FROM queueflow.job_status WHERE status = 'completed'`))
+	require.EqualValues(t, cancelled.Load(), first.number(`SELECT count(*) FROM queueflow.job_status WHERE status = 'cancelled'`))
+	require.Zero(t, first.number(`SELECT count(*) FROM queueflow.job_status WHERE delivery_count > 3`))
+}

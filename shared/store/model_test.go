@@ -1,0 +1,222 @@
+package store
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/queueflow/queueflow/shared/fault"
+	"github.com/queueflow/queueflow/shared/job"
+)
+
+func init() {
+	must(0, flag.Set("rapid.seed", "1"))
+	must(0, flag.Set("rapid.checks", "40"))
+	must(0, flag.Set("rapid.nofailfile", "true"))
+}
+
+// modelJob is what the rules say that a job should look like.
+type modelJob struct {
+	id                      job.ID
+	priority, maxRetries    int32
+	status                  job.Status
+	deliveries, retries     int32
+	turn                    int // orders jobs of one priority
+	future                  bool
+	holder, cancelledHolder job.ID
+	reported                map[job.ID]job.Action
+}
+
+func (m *modelJob) waiting() bool { return m.status == job.Pending || m.status == job.Retrying }
+
+type model struct {
+	*bench
+	tenant, queue string
+	jobs          []*modelJob
+	leases        []job.Lease // every one ever given, stale or not
+	clock         int
+	paused        bool
+}
+
+func (m *model) tick() int { m.clock++; return m.clock }
+
+func (m *model) find(id job.ID) *modelJob {
+	return m.jobs[slices.IndexFunc(m.jobs, func(j *modelJob) bool { return j.id == id })]
+}
+
+func (m *model) enqueue(t *rapid.T) {
+	j := &modelJob{
+		priority: rapid.Int32Range(-1, 1).Draw(t, "priority"), maxRetries: rapid.Int32Range(0, 2).Draw(t, "retries"),
+		future: rapid.IntRange(0, 5).Draw(t, "future") == 5, status: job.Pending, turn: m.tick(), reported: map[job.ID]job.Action{},
+	}
+	opts := []option{of(m.tenant), on(m.queue), priority(j.priority), retries(j.maxRetries), task(rapid.SampledFrom([]string{"a", "b"}).Draw(t, "task"))}
+	if j.future {
+		opts = append(opts, after(time.Hour))
+	}
+	j.id = m.bench.enqueue(opts...)
+	m.jobs = append(m.jobs, j)
+}
+
+func (m *model) claim(t *rapid.T) {
+	n := rapid.IntRange(1, 3).Draw(t, "n")
+	due := slices.DeleteFunc(slices.Clone(m.jobs), func(j *modelJob) bool { return !j.waiting() || j.future || m.paused })
+	slices.SortStableFunc(due, func(a, b *modelJob) int { return cmp.Or(cmp.Compare(b.priority, a.priority), a.turn-b.turn) })
+	_, leases, err := m.Exchange(m.ctx, nil, Claim{Queue: m.queue, MaxJobs: n, LeaseSecs: 30})
+	require.NoError(t, err)
+	require.Len(t, leases, min(n, len(due)))
+	for i, l := range leases {
+		require.Equal(t, due[i].id, l.Job.ID)
+		require.Equal(t, m.get(l.Job.ID), l.Job, "a lease shows the job as a read does")
+		due[i].status, due[i].holder = job.Running, l.Token
+		due[i].deliveries++
+	}
+	m.leases = append(m.leases, leases...)
+}
+
+func (m *model) spendAttempt(j *modelJob, turn int) {
+	j.status, j.holder, j.turn = job.Retrying, job.ID{}, turn
+	if j.deliveries > j.maxRetries {
+		j.status = job.Failed
+	}
+}
+
+func (m *model) report(t *rapid.T) {
+	if len(m.leases) == 0 {
+		t.Skip("nothing was leased yet")
+	}
+	lease := m.leases[len(m.leases)-1-rapid.IntRange(0, len(m.leases)-1).Draw(t, "age")]
+	action := rapid.SampledFrom([]job.Action{job.Complete, job.Fail, job.Release, job.Heartbeat}).Draw(t, "action")
+	verdict, j := must(m.Report(m.ctx, reportsOf(action, lease)))[0], m.find(lease.Job.ID)
+
+	switch {
+	case j.holder == lease.Token:
+	case j.reported[lease.Token] == action && action == job.Release:
+		return // a later hand-back may have replaced the record of this one; either way nothing changes
+	case j.reported[lease.Token] == action:
+		require.Equal(t, Verdict{}, verdict)
+		return
+	case j.cancelledHolder == lease.Token && action == job.Heartbeat:
+		require.Equal(t, Verdict{Status: job.Cancelled}, verdict)
+		return
+	default:
+		require.Equal(t, fault.Conflict, fault.KindOf(verdict.Err))
+		return
+	}
+
+	require.NoError(t, verdict.Err)
+	switch action {
+	case job.Heartbeat:
+		return
+	case job.Complete:
+		j.status = job.Completed
+	case job.Fail:
+		if m.spendAttempt(j, m.tick()); j.status == job.Retrying {
+			j.retries++
+		}
+	case job.Release:
+		if j.deliveries, j.status = j.deliveries-1, job.Pending; j.deliveries > 0 {
+			j.status = job.Retrying
+		}
+	}
+	j.holder, j.reported[lease.Token] = job.ID{}, action
+}
+
+func (m *model) cancel(t *rapid.T) {
+	if len(m.jobs) == 0 {
+		t.Skip("there are no jobs yet")
+	}
+	j := m.jobs[rapid.IntRange(0, len(m.jobs)-1).Draw(t, "job")]
+	if err := m.Cancel(m.ctx, m.tenant, j.id); j.status.Final() {
+		require.Equal(t, fault.Conflict, fault.KindOf(err))
+	} else {
+		require.NoError(t, err)
+		j.status, j.cancelledHolder, j.holder = job.Cancelled, j.holder, job.ID{}
+	}
+}
+
+func (m *model) expire(*rapid.T) {
+	m.expireLeases()
+	must(m.ReclaimExpired(m.ctx, 1000))
+	turn := m.tick()
+	for _, j := range m.jobs {
+		if j.status == job.Running {
+			m.spendAttempt(j, turn)
+		}
+	}
+}
+
+func (m *model) pause(t *rapid.T) {
+	m.paused = rapid.IntRange(0, 3).Draw(t, "pause") == 3
+	must(m.SetPaused(m.ctx, m.tenant, m.queue, m.paused))
+}
+
+func (m *model) check(t *rapid.T) {
+	page := must(m.Jobs(m.ctx, m.tenant, job.Filter{}, AllStatuses, Paging{Limit: 1000, Ascending: true}))
+	require.Len(t, page.Items, len(m.jobs))
+	want := job.Stats{JobsCreated: int64(len(m.jobs))}
+	for i, j := range m.jobs {
+		got := page.Items[i]
+		require.Equal(t, []any{j.id, j.status, j.deliveries, j.retries}, []any{got.ID, got.Status, got.DeliveryCount, got.RetryCount})
+		want.JobsRetried += int64(j.retries)
+		switch j.status {
+		case job.Completed:
+			want.JobsCompleted++
+		case job.Failed:
+			want.JobsFailed++
+			want.JobsDeadLettered++
+		default:
+		}
+	}
+	require.Equal(t, want, must(m.Stats(m.ctx, m.tenant)))
+}
+
+func TestJobsFollowTheModel(t *testing.T) {
+	b := newBench(t)
+	runs := 0
+	rapid.Check(t, func(t *rapid.T) {
+		runs++
+		m := &model{bench: &bench{Store: b.Store, t: t, ctx: b.ctx}, tenant: fmt.Sprint("tenant", runs), queue: fmt.Sprint("queue", runs)}
+		t.Repeat(map[string]func(*rapid.T){
+			"": m.check, "enqueue": m.enqueue, "claim": m.claim, "report": m.report, "report again": m.report,
+			"cancel": m.cancel, "expire": m.expire, "pause": m.pause,
+			"roll up": func(*rapid.T) { m.ok(m.RollUpCounts(m.ctx)) },
+		})
+	})
+}
+
+func TestBackoffStaysWithinItsBoundsAtAnyAttempt(t *testing.T) {
+	b := newBench(t)
+	rapid.Check(t, func(t *rapid.T) {
+		config := job.Config{
+			RetryBackoff:      rapid.SampledFrom([]string{"fixed", "linear", "exponential"}).Draw(t, "backoff"),
+			RetryDelaySecs:    rapid.Int32Range(0, job.MaxDelaySecs).Draw(t, "delay"),
+			RetryMaxDelaySecs: rapid.Int32Range(0, job.MaxDelaySecs).Draw(t, "cap"),
+			JitterFactor:      rapid.SampledFrom([]float64{0, 0.1, 1}).Draw(t, "jitter"),
+		}
+		for _, n := range []int{0, 1, 2, 31, 64, 310, 10_000} {
+			growth := map[string]float64{"fixed": 1, "linear": float64(n + 1), "exponential": float64(int64(1) << min(n, 40))}
+			ceiling := float64(config.RetryMaxDelaySecs)
+			plain := min(ceiling, float64(config.RetryDelaySecs)*growth[config.RetryBackoff])
+
+			var low, high float64
+			require.NoError(t, b.pool.QueryRow(b.ctx, `SELECT min(d), max(d) FROM (SELECT queueflow.backoff($1, $2) AS d FROM generate_series(1, 20)) s`,
+				config, n).Scan(&low, &high))
+			require.GreaterOrEqual(t, low, plain*(1-config.JitterFactor))
+			require.LessOrEqual(t, high, min(ceiling, plain*(1+config.JitterFactor)))
+			require.Equal(t, config.JitterFactor > 0 && plain > 0, low < high, "jitter spreads delays, at the cap too")
+		}
+	})
+}
+
+func TestDefaultsAgreeInGoAndSQL(t *testing.T) {
+	b := newBench(t)
+	var config job.Config
+	b.ok(b.pool.QueryRow(b.ctx, `SELECT queueflow.full_config(NULL)`).Scan(&config))
+	require.Equal(t, job.DefaultConfig, config)
+}

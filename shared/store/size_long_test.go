@@ -1,0 +1,5 @@
+//go:build long
+
+package store
+
+const many = 500_000
