@@ -104,7 +104,9 @@ func (c Client) open(ctx context.Context, method, path string, body any) (*http.
 	if err != nil {
 		return nil, err
 	}
-	if body != nil {
+	if body == nil {
+		req.Body = nil // or an Expect header would wait for leave to send nothing
+	} else {
 		req.Header.Set("Content-Type", "application/json")
 	}
 	if c.Token != "" {
