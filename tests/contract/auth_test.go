@@ -181,7 +181,7 @@ func TestJWTClaimsAreEnforced(t *testing.T) {
 		status int
 	}{
 		"expired within the leeway": {jwt.MapClaims{"sub": "a", "exp": now - 5}, http.StatusOK},
-		"not yet valid":             {jwt.MapClaims{"sub": "a", "exp": now + 900, "nbf": now + 600}, http.StatusOK},
+		"not yet valid":             {jwt.MapClaims{"sub": "a", "exp": now + 900, "nbf": now + 600}, http.StatusUnauthorized},
 		"expired":                   {jwt.MapClaims{"sub": "a", "exp": now - 600}, http.StatusUnauthorized},
 		"no expiry":                 {jwt.MapClaims{"sub": "a"}, http.StatusUnauthorized},
 		"no subject":                {jwt.MapClaims{"exp": now + 900}, http.StatusUnauthorized},
