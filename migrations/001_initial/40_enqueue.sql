@@ -61,19 +61,34 @@ BEGIN
     RETURN earlier;
 END $$;
 
+-- Whether new jobs may go straight to a waiting claim: nothing is ahead of them or holds them back.
+CREATE FUNCTION queueflow.may_hand_over(p_tenant text, p_queue text, p_claim_id text) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF NOT queueflow.begin_claim(p_queue, p_claim_id) THEN
+        RETURN false;
+    END IF;
+    RETURN NOT EXISTS (
+        SELECT FROM queueflow.ready WHERE queue = p_queue
+        UNION ALL SELECT FROM queueflow.scheduled WHERE queue = p_queue AND due <= now()
+        UNION ALL SELECT FROM queueflow.queues WHERE (tenant, queue) = (p_tenant, p_queue) AND paused);
+END $$;
+
 -- Creates jobs. The first three arrays name the kinds in use, and p_slots points each job at one.
 -- An optional array may end early: the rest is NULL.
 -- `holders` is NULL if no key was involved. Otherwise it has the id to answer with for each job,
 -- and a job was created only if that id is its own.
+-- p_secret offers the jobs, which are then all due and of one tenant and queue, to a waiting claim.
+-- Job i was created at `now` plus i microseconds.
 CREATE FUNCTION queueflow.insert_jobs(
     p_tenants text[], p_queues text[], p_tasks text[], p_slots integer[], p_ids uuid[],
     p_payloads text[], p_priorities integer[], p_run_ats timestamptz[], p_configs text[],
     p_metadatas text[], p_keys text[], p_batch_key text,
-    OUT holders uuid[], OUT batch_replayed boolean)
+    p_secret uuid, p_term_secs integer, p_claim_id text,
+    OUT holders uuid[], OUT batch_replayed boolean, OUT handed_over boolean, OUT now timestamptz)
 LANGUAGE plpgsql AS $$
 DECLARE
     kinds integer[];
-    now   timestamptz;
 BEGIN
     IF p_batch_key IS NOT NULL THEN
         holders := queueflow.take_batch_key(p_tenants[1], p_batch_key, p_ids);
@@ -96,6 +111,7 @@ BEGIN
         kinds[slot] := queueflow.kind_of(p_tenants[slot], p_queues[slot], p_tasks[slot]);
     END LOOP;
 
+    handed_over := p_secret IS NOT NULL AND queueflow.may_hand_over(p_tenants[1], p_queues[1], p_claim_id);
     now := clock_timestamp();
     WITH job AS (
         INSERT INTO queueflow.jobs AS j (id, created_at, kind, priority, run_at, tenant, queue, task,
@@ -110,15 +126,22 @@ BEGIN
                      unnest(p_keys) AS key, unnest(holders) AS holder) input
         WHERE holder IS NULL OR holder = id
         RETURNING id, created_at, coalesce(run_at, created_at) AS due, kind, ~priority AS rank,
-                  queueflow.reply_size(j) AS size, queue, tenant, (run_at > now) IS TRUE AS later
+                  queueflow.reply_size(j) AS size, queue, tenant,
+                  (run_at > now) IS TRUE AS later, NOT handed_over AND (run_at > now) IS NOT TRUE AS waiting
     ), to_ready AS (
         INSERT INTO queueflow.ready
-        SELECT id, created_at, due, kind, rank, size, 0, 0, queue, tenant FROM job WHERE NOT later
+        SELECT id, created_at, due, kind, rank, size, 0, 0, queue, tenant FROM job WHERE waiting
     ), to_scheduled AS (
         INSERT INTO queueflow.scheduled
         SELECT id, created_at, due, kind, rank, size, 0, 0, queue, tenant FROM job WHERE later
+    ), to_leases AS (
+        INSERT INTO queueflow.leases
+        SELECT id, created_at, due, kind, rank, size, 0, 0, queue, tenant, NULL, created_at,
+               now + p_term_secs * interval '1 second', p_secret, p_term_secs, p_claim_id
+        FROM job WHERE handed_over
     )
-    INSERT INTO queueflow.count_deltas (tenant, queue, ready, scheduled)
-    SELECT tenant, queue, count(*) FILTER (WHERE NOT later), count(*) FILTER (WHERE later)
+    INSERT INTO queueflow.count_deltas (tenant, queue, ready, scheduled, running)
+    SELECT tenant, queue, count(*) FILTER (WHERE waiting), count(*) FILTER (WHERE later),
+           count(*) FILTER (WHERE handed_over)
     FROM job GROUP BY tenant, queue;
 END $$;

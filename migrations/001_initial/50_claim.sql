@@ -1,10 +1,26 @@
--- Moves up to p_max of a queue's due jobs to `ready`, and returns how many.
-CREATE FUNCTION queueflow.promote_due(p_queue text, p_max integer) RETURNS integer
+-- Takes a claim's locks, and says whether it is still open. Pausing the queue and closing the claim
+-- wait for these locks, so once either has been answered no job is taken against it.
+CREATE FUNCTION queueflow.begin_claim(p_queue text, p_claim_id text) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    ignored text := pg_advisory_xact_lock_shared(queueflow.lock_id('queue', p_queue));
+BEGIN
+    IF p_claim_id IS NULL THEN
+        RETURN true;
+    END IF;
+    ignored := pg_advisory_xact_lock(queueflow.lock_id('claim', p_claim_id));
+    RETURN NOT EXISTS (SELECT FROM queueflow.closed_claims WHERE claim_id = p_claim_id);
+END $$;
+
+-- Moves up to p_max of a queue's jobs that fell due within p_recent to `ready`, and returns how many.
+CREATE FUNCTION queueflow.promote_due(p_queue text, p_max integer, p_recent interval DEFAULT NULL)
+RETURNS integer
 LANGUAGE plpgsql AS $$
 DECLARE
     now  timestamptz := clock_timestamp();
     rows tid[] := ARRAY(
-        SELECT ctid FROM queueflow.scheduled WHERE queue = p_queue AND due <= now
+        SELECT ctid FROM queueflow.scheduled
+        WHERE queue = p_queue AND due <= now AND due > coalesce(now - p_recent, '-infinity')
         ORDER BY due LIMIT p_max FOR UPDATE SKIP LOCKED);
 BEGIN
     IF cardinality(rows) > 0 THEN
@@ -68,6 +84,14 @@ BEGIN
         p_floor_due := '-infinity';
     END IF;
 
+    -- Others skip whatever is locked, so lock few more than will be taken.
+    IF p_max > 1 THEN
+        p_max := least(p_max, 1 + p_bytes / (
+            SELECT size FROM queueflow.ready
+            WHERE queue = p_queue AND tenant = p_tenant AND (rank, due) >= (p_floor_rank, p_floor_due)
+            ORDER BY rank, due LIMIT 1));
+    END IF;
+
     SELECT coalesce(array_agg(ctid), '{}'), coalesce(sum(size), 0) INTO rows, bytes
     FROM (SELECT ctid, size, sum(size) OVER (ROWS UNBOUNDED PRECEDING) AS total
           FROM (SELECT ctid, size FROM queueflow.ready
@@ -77,28 +101,20 @@ BEGIN
     WHERE total <= p_bytes OR total = size AND p_bytes > 0;
 END $$;
 
--- A leased job as a worker gets it.
-CREATE TYPE queueflow.delivery AS (
-    id uuid, created_at timestamptz, due timestamptz, priority integer, deliveries integer,
-    retries integer, tenant text, leased_at timestamptz, started_at timestamptz, task text,
-    payload text, config text, metadata text, idempotency_key text, error text,
-    next_retry_at timestamptz);
-
-CREATE FUNCTION queueflow.last_failure(l queueflow.leases) RETURNS queueflow.attempts
+CREATE FUNCTION queueflow.failed_attempt(p_job_id uuid, p_number integer) RETURNS queueflow.attempts
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (SELECT a FROM queueflow.attempts a
-            WHERE a.job_id = l.id AND a.number = l.deliveries AND a.outcome <> 'released');
+            WHERE a.job_id = p_job_id AND a.number = p_number AND a.outcome <> 'released');
 END $$;
 
-CREATE FUNCTION queueflow.delivery_of(l queueflow.leases) RETURNS SETOF queueflow.delivery
-LANGUAGE sql STABLE AS $$
-    SELECT l.id, l.created_at, l.due, j.priority, l.deliveries + 1, l.retries, l.tenant, l.leased_at,
-           l.started_at, j.task, j.payload, j.config::text, j.metadata, j.idempotency_key,
-           CASE WHEN l.deliveries > 0 THEN (queueflow.last_failure(l)).error END,
-           CASE WHEN l.deliveries > 0 THEN (queueflow.last_failure(l)).retry_at END
-    FROM queueflow.jobs j WHERE j.id = l.id LIMIT 1
-$$;
+-- A leased job as a worker gets it. What is usual is NULL, which costs nothing to send: due is
+-- created_at and numbers are 0.
+CREATE TYPE queueflow.delivery AS (
+    id uuid, created_at timestamptz, due timestamptz, priority integer, earlier_deliveries integer,
+    retries integer, tenant text, leased_at timestamptz, started_at timestamptz, task text,
+    payload text, config text, metadata text, idempotency_key text, error text,
+    next_retry_at timestamptz);
 
 -- Leases up to p_max jobs, in no order. Tenants take equal turns, starting after p_last_turn.
 -- The three floor arrays, sorted by tenant, say where each tenant's scan may start.
@@ -120,15 +136,10 @@ DECLARE
     now       timestamptz;
     ignored   text;
 BEGIN
-    -- Pausing waits for this lock, so no job starts after a pause has been answered.
-    ignored := pg_advisory_xact_lock_shared(queueflow.lock_id('queue', p_queue));
-    IF p_claim_id IS NOT NULL THEN
-        ignored := pg_advisory_xact_lock(queueflow.lock_id('claim', p_claim_id));
-        IF EXISTS (SELECT FROM queueflow.closed_claims WHERE claim_id = p_claim_id) THEN
-            RETURN;
-        END IF;
+    IF NOT queueflow.begin_claim(p_queue, p_claim_id) THEN
+        RETURN;
     END IF;
-    ignored := queueflow.promote_due(p_queue, 1000);
+    ignored := queueflow.promote_due(p_queue, 1000, CASE WHEN p_floor_tenants <> '{}' THEN interval '2 seconds' END);
 
     WHILE p_max > 0 AND p_bytes > 0 LOOP
         WHILE NOT lapped AND cardinality(turns) < p_max LOOP
@@ -166,30 +177,19 @@ BEGIN
         WITH taken AS (
             DELETE FROM queueflow.ready WHERE ctid = ANY (rows) RETURNING *
         ), leased AS (
-            INSERT INTO queueflow.leases AS l
+            INSERT INTO queueflow.leases
             SELECT *, now, now + p_term_secs * interval '1 second', p_secret, p_term_secs, p_claim_id
-            FROM taken RETURNING l
+            FROM taken
         ), counted AS (
             INSERT INTO queueflow.count_deltas (tenant, queue, ready, running)
             SELECT tenant, p_queue, -count(*), count(*) FROM taken GROUP BY tenant
         )
-        SELECT d.* FROM leased, queueflow.delivery_of(leased.l) d;
+        SELECT t.id, t.created_at, nullif(t.due, t.created_at), nullif(~t.rank, 0), nullif(t.deliveries, 0),
+               nullif(t.retries, 0), t.tenant, now, t.started_at, j.*,
+               CASE WHEN t.deliveries > 0 THEN (queueflow.failed_attempt(t.id, t.deliveries)).error END,
+               CASE WHEN t.deliveries > 0 THEN (queueflow.failed_attempt(t.id, t.deliveries)).retry_at END
+        FROM taken t, LATERAL (
+            SELECT task, payload, config::text, metadata, idempotency_key
+            FROM queueflow.jobs WHERE id = t.id OFFSET 0) j;
     END LOOP;
-END $$;
-
--- Closes a claim, and renews and returns the leases that it still holds.
-CREATE FUNCTION queueflow.recover_claim(p_queue text, p_claim_id text, p_term_secs integer)
-RETURNS SETOF queueflow.leases
-LANGUAGE plpgsql AS $$
-BEGIN
-    -- Waits for the claim itself, if it is running right now.
-    PERFORM pg_advisory_xact_lock(queueflow.lock_id('claim', p_claim_id));
-    INSERT INTO queueflow.closed_claims VALUES (p_claim_id, clock_timestamp()) ON CONFLICT DO NOTHING;
-    RETURN QUERY
-    UPDATE queueflow.leases
-    SET expires_at = clock_timestamp() + p_term_secs * interval '1 second', term_secs = p_term_secs
-    WHERE id = ANY (ARRAY(SELECT id FROM queueflow.leases WHERE queue = p_queue AND claim_id = p_claim_id
-                         ORDER BY id))
-      AND claim_id = p_claim_id
-    RETURNING *;
 END $$;

@@ -139,7 +139,7 @@ func TestQueues(t *testing.T) {
 	f.ok(err)
 	wantEqual(t, "queues", queues, []queueflow.QueueStats{{QueueState: queueflow.QueueState{Name: name, Running: 1}, Scheduled: 1}})
 
-	state, err = f.Queues.Pause(f.ctx, "..")
+	state, err = f.Queues.Pause(f.ctx, "a/../b")
 	f.ok(err)
-	wantEqual(t, "a name made of dots", state.Name, "..")
+	wantEqual(t, "a name made of dots", state.Name, "a/../b")
 }

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -45,10 +44,9 @@ func post(path string, body any) request {
 	return request{method: http.MethodPost, path: path, body: body}
 }
 
-// resource returns the path of one member of a collection. Dots are escaped
-// too, or a name such as ".." would be read as a step up.
+// resource returns the path of one member of a collection.
 func resource(collection, name string) string {
-	return apiPrefix + collection + "/" + strings.ReplaceAll(url.PathEscape(name), ".", "%2E")
+	return apiPrefix + collection + "/" + url.PathEscape(name)
 }
 
 func newHTTPClient() *http.Client {

@@ -36,7 +36,10 @@ func NewCredentials(apiKeys []string, workerToken, jwtSecret string) (*Credentia
 	if workerToken = strings.TrimSpace(workerToken); workerToken == "" {
 		return nil, errors.New("--worker-token is required")
 	}
-	if len(apiKeys) == 0 && strings.TrimSpace(jwtSecret) == "" {
+	if jwtSecret != "" && strings.TrimSpace(jwtSecret) == "" {
+		return nil, errors.New("--jwt-secret is blank")
+	}
+	if len(apiKeys) == 0 && jwtSecret == "" {
 		return nil, errors.New("--api-keys or --jwt-secret is required")
 	}
 	c.tokens[sha256.Sum256([]byte(workerToken))] = identity{worker: true}

@@ -53,7 +53,7 @@ func (a *API) checkBatchSize(jobs int) error {
 }
 
 type createBatch struct {
-	Jobs []job.CreateJob `json:"jobs"`
+	Jobs job.List[job.CreateJob] `json:"jobs"`
 }
 
 type createdBatch struct {
@@ -92,7 +92,7 @@ func (a *API) createBatch(c *call, in *createBatch) (createdBatch, error) {
 }
 
 type createEach struct {
-	Jobs []alone[job.CreateJob] `json:"jobs"`
+	Jobs job.List[alone[job.CreateJob]] `json:"jobs"`
 }
 
 type createdEach struct {

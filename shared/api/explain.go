@@ -41,6 +41,9 @@ func explain(err error, whole string) error {
 	if errors.Is(e.Err, json.ErrUnknownName) {
 		return fault.Invalidf("%s is not a known field; did you mean %s?", field, nearestField(e.GoType, e.JSONPointer.LastToken()))
 	}
+	if fault.KindOf(e.Err) == fault.Invalid {
+		return fault.Within(field+" ", e.Err)
+	}
 	return fault.Invalidf("%s must be %s", field, expected(e.GoType))
 }
 

@@ -30,7 +30,9 @@ func returnBuffer(buffer *bytes.Buffer) {
 func writeJSON(w http.ResponseWriter, status int, value any) error {
 	buffer := borrowBuffer()
 	defer returnBuffer(buffer)
-	if err := json.MarshalWrite(buffer, value, job.Verbatim); err != nil {
+	if hot, ok := value.(interface{ appendJSON([]byte) []byte }); ok {
+		buffer.Write(hot.appendJSON(buffer.AvailableBuffer()))
+	} else if err := json.MarshalWrite(buffer, value, job.Verbatim); err != nil {
 		return err
 	}
 	buffer.WriteByte('\n')

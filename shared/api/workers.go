@@ -36,8 +36,8 @@ func (a *API) lease(c *call, in *leaseRequest) (leaseReply, error) {
 }
 
 type exchangeRequest struct {
-	Reports []alone[job.Report] `json:"reports,omitzero" maxItems:"1000"`
-	MaxJobs *int                `json:"max_jobs,omitzero" doc:"Default 0, clamped to 0..1000."`
+	Reports job.List[alone[job.Report]] `json:"reports,omitzero" maxItems:"1000"`
+	MaxJobs *int                        `json:"max_jobs,omitzero" doc:"Default 0, clamped to 0..1000."`
 	Terms
 	ClaimID string `json:"claim_id,omitzero" doc:"A new random name for this claim, by which its leases can be recovered."`
 	Resend  bool   `json:"resend,omitzero" doc:"Return the leases that claim_id still holds, and let it take no more."`
@@ -124,13 +124,13 @@ func (a *API) claim(c *call, reports []*job.Report, terms Terms, claim store.Cla
 	}
 	verdicts, leases, err := a.store.Exchange(ctx, reports, claim)
 	// A worker that named its claim comes back for the leases by itself.
-	if c.Err() != nil && claim.ID == "" {
+	if (c.Err() != nil || err != nil) && claim.ID == "" {
 		a.handBack(context.WithoutCancel(c), leases)
 	}
 	return verdicts, leases, err
 }
 
-// handBack releases jobs that were claimed for a caller who has gone.
+// handBack releases jobs that were claimed for a caller who will not get them.
 func (a *API) handBack(ctx context.Context, leases []job.Lease) {
 	reports := make([]*job.Report, len(leases))
 	for i := range leases {

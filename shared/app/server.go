@@ -106,7 +106,7 @@ func (s *server) startHandlers(st *store.Store, fail func(error)) (stop func()) 
 		opts.Tasks = demo.Tasks
 	}
 	handlers := api.New(st, opts)
-	stopListening := background(st.Listen, upkeep.Presence(st, store.Handlers).Run)
+	stopListening := background(st.Listen, upkeep.Presence(st).Run)
 	stopServing := s.apiPort.serve(handlers, fail)
 	stopDemo := background(func(ctx context.Context) {
 		if !s.Demo {

@@ -80,7 +80,7 @@ func (s *Settings) Check() error {
 	const maxHours, maxSecs = 100 * 365 * 24, 86400
 	err := within("--max-db-connections", s.MaxDBConnections, 1, 10_000)
 	if s.ServesAPI() {
-		err = cmp.Or(err, job.CheckQueue("--default-queue", s.DefaultQueue), within("--max-batch", s.MaxBatch, 1, 10_000))
+		err = cmp.Or(err, job.CheckQueue("--default-queue", s.DefaultQueue), within("--max-batch", s.MaxBatch, 1, job.MaxListItems))
 	}
 	if s.RunsDaemon() {
 		err = cmp.Or(err,

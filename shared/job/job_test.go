@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -95,4 +96,19 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 	for _, text := range []string{"", "2030-01-31", "2030-01-31T09:00:00", "9999-12-31T23:00:00-05:00"} {
 		require.Error(t, new(Time).UnmarshalText([]byte(text)), text)
 	}
+}
+
+func TestAListStopsDecodingAtItsLimit(t *testing.T) {
+	var list List[int]
+	require.NoError(t, jsonv2.Unmarshal([]byte(`[1,2]`), &list))
+	require.Equal(t, List[int]{1, 2}, list)
+	require.ErrorContains(t, jsonv2.Unmarshal([]byte(`[`+strings.Repeat("0,", 5*MaxListItems)+`0]`), &list), "too long")
+	require.Len(t, list, MaxListItems)
+}
+
+func TestAQueueNameMustFitInAURL(t *testing.T) {
+	for _, name := range []string{"/", ".", ".."} {
+		require.ErrorContains(t, CheckQueue("queue", name), "URL")
+	}
+	require.NoError(t, CheckQueue("queue", "a/../b"))
 }

@@ -26,6 +26,9 @@ func CheckQueue(field, name string) error {
 	if strings.ContainsFunc(name, unicode.IsSpace) {
 		return fault.Invalidf("%s must not contain spaces", field)
 	}
+	if name == "/" || name == "." || name == ".." {
+		return fault.Invalidf("%s must not be %q, which a URL cannot hold", field, name)
+	}
 	return nil
 }
 

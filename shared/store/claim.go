@@ -40,9 +40,10 @@ func (s *Store) queueClaim(b *pgx.Batch, c *claiming) {
 	c.leases, c.over, c.started = nil, false, time.Now()
 	switch {
 	case c.Resend:
-		c.over = true
-		b.Queue(`SELECT d.*, l.secret FROM queueflow.recover_claim($1, $2, $3) l, queueflow.delivery_of(l) d`,
-			c.Queue, c.ID, c.LeaseSecs).Query(c.scan(job.ID{}))
+		// Waits for the claim itself, if it is running right now.
+		b.Queue(`SELECT pg_advisory_xact_lock(queueflow.lock_id('claim', $1))`, c.ID)
+		b.Queue(`INSERT INTO queueflow.closed_claims VALUES ($1, clock_timestamp()) ON CONFLICT DO NOTHING`, c.ID)
+		b.Queue(renewClaimSQL, c.Queue, c.ID, c.LeaseSecs).Query(collect(&c.leases, scanLease))
 	case c.MaxJobs > 0:
 		secret := job.NewSecret()
 		c.hint = s.cursors.hint(c.Queue)
@@ -58,32 +59,49 @@ func (s *Store) queueClaim(b *pgx.Batch, c *claiming) {
 	}
 }
 
-// scan reads rows of the SQL type `delivery`. With a zero secret, each row ends in its own.
+// scan reads rows of the SQL type `delivery`.
 func (c *claiming) scan(secret job.ID) func(pgx.Rows) error {
 	return func(rows pgx.Rows) error {
-		var r jobRow
-		var rowSecret pgtype.UUID
-		dest := []any{
-			&r.id, &r.CreatedAt, &r.ScheduledAt, &r.priority, &r.DeliveryCount, &r.RetryCount, &r.Tenant, &c.leasedAt,
-			&r.startedAt, &r.Task, &r.payload, &r.config, &r.metadata, &r.idempotencyKey, &r.lastError, &r.nextRetryAt,
-		}
-		if secret == (job.ID{}) {
-			dest = append(dest, &rowSecret)
-		}
-		r.Queue, r.Status = c.Queue, job.Running
-		_, err := pgx.ForEachRow(rows, dest, func() error {
+		r := jobRow{Job: job.Job{Queue: c.Queue, Status: job.Running}}
+		var due pgtype.Timestamptz
+		var priority, deliveries, retries pgtype.Int4
+		_, err := pgx.ForEachRow(rows, []any{
+			&r.id, &r.CreatedAt, &due, &priority, &deliveries, &retries, &r.Tenant, &c.leasedAt, &r.startedAt,
+			&r.Task, &r.payload, &r.config, &r.metadata, &r.idempotencyKey, &r.lastError, &r.nextRetryAt,
+		}, func() error {
+			r.ScheduledAt, r.startedAt.Time = orElse(due, r.CreatedAt), orElse(r.startedAt, c.leasedAt)
+			r.priority, r.DeliveryCount, r.RetryCount = priority.Int32, deliveries.Int32+1, retries.Int32
 			j, err := r.job()
-			if !r.startedAt.Valid {
-				j.StartedAt = c.leasedAt
-			}
 			if c.leases == nil {
 				c.leases = make([]job.Lease, 0, c.MaxJobs)
 			}
-			c.leases = append(c.leases, job.Lease{Job: j, Token: j.ID.Mix(cmp.Or(secret, job.ID(rowSecret.Bytes)))})
+			c.leases = append(c.leases, job.Lease{Job: j, Token: j.ID.Mix(secret)})
 			return err
 		})
 		return err
 	}
+}
+
+func orElse(t pgtype.Timestamptz, fallback time.Time) time.Time {
+	if t.Valid {
+		return t.Time
+	}
+	return fallback
+}
+
+const renewClaimSQL = `
+WITH renewed AS (
+	UPDATE queueflow.leases SET expires_at = clock_timestamp() + $3::integer * interval '1 second', term_secs = $3
+	WHERE id = ANY (ARRAY(SELECT id FROM queueflow.leases WHERE queue = $1 AND claim_id = $2 ORDER BY id)) AND claim_id = $2
+	RETURNING id
+)
+SELECT ` + jobColumns + `, j.secret
+FROM renewed, LATERAL (SELECT * FROM queueflow.job_states WHERE id = renewed.id LIMIT 1) j`
+
+func scanLease(row pgx.CollectableRow) (job.Lease, error) {
+	var secret job.ID
+	j, err := scanJobAnd(row, &secret)
+	return job.Lease{Job: j, Token: j.ID.Mix(secret)}, err
 }
 
 // claimed does what follows the commit of a try. It reports whether to try again at once, because

@@ -49,6 +49,13 @@ func (c *sparse[T]) set(i int, value T) {
 	}
 }
 
+func (c sparse[T]) get(i int) (value T) {
+	if i < len(c) {
+		value = c[i]
+	}
+	return value
+}
+
 func (c sparse[T]) array() []T {
 	if c == nil {
 		return []T{}

@@ -154,7 +154,6 @@ func TestAHeldSnapshotDoesNotMakeClaimsWalkTheDead(t *testing.T) {
 	require.Equal(t, []job.ID{urgent}, idsOf(m.claim(1)), "a floor hides no higher priority")
 	m.claim(1)
 	backdated := m.enqueue(after(-2 * time.Hour))
-	m.cursors.queues[mail].rescanAt = time.Now()
 	walk := m.cost(func() { require.Equal(t, backdated, m.claim(2)[0].Job.ID, "a rescan finds what is below the floor") })
 	require.Greater(t, walk.pages, 2*floored.pages, "without a floor the dead entries cost")
 

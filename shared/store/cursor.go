@@ -12,12 +12,11 @@ import (
 // last one ended. A floor is only a hint. It hides no higher priority, it trails the clock so that
 // commits in flight land above it, and a scan from the head soon finds what was put below it.
 const (
-	busyJobs       = 1000 // taken between two full scans
+	busyJobs       = 1000 // taken in one period
 	floorLag       = 250 * time.Millisecond
 	rescanInterval = time.Second
 	slowScan       = 10 * time.Millisecond
 	slowPerJob     = 30 * time.Microsecond
-	rescanShare    = 20 // slow full scans get at most one part in this many of the time
 )
 
 // cursors remembers, for each queue, where this process's claims have got to.
@@ -103,13 +102,24 @@ func (cs *cursors) advance(try *claiming) (lifted bool) {
 	return lifted
 }
 
+// lift makes the next claims start at the head, since jobs were just put below the floor.
+func (cs *cursors) lift(queues ...string) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for _, queue := range queues {
+		if c := cs.queues[queue]; c != nil {
+			c.rescanAt = time.Time{}
+		}
+	}
+}
+
 // afterFullScan decides whether the next period uses floors.
 func (c *cursor) afterFullScan(took time.Duration) {
 	now := time.Now()
 	c.slow = took > slowScan && c.total >= busyJobs
 	busy := c.recent >= busyJobs && now.Sub(c.since) < 2*rescanInterval
 	if c.slow || busy {
-		c.rescanAt = now.Add(max(rescanInterval, rescanShare*took))
+		c.rescanAt = now.Add(rescanInterval)
 	}
 	if c.slow || busy || now.Sub(c.since) > rescanInterval {
 		c.recent, c.since = 0, now

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -48,45 +49,41 @@ type insertion struct {
 	replayed bool
 }
 
-// insert commits insertions. If a worker in this process is waiting for one of the jobs, its claim
-// rides in the same transaction, which saves it a round trip and a commit.
-func (s *Store) insert(ctx context.Context, lockWait time.Duration, insertions []*insertion) error {
-	var rider *waiter
-	if first := &insertions[0].drafts[0]; lockWait == impatient && first.RunAt == nil {
-		rider = s.lines.borrow(first.Queue)
-	}
-	var rows *jobRows
-	err := s.runWaiting(ctx, lockWait, func(b *pgx.Batch) {
-		rows = queueInsert(b, insertions...)
-		if rider != nil {
-			s.queueClaim(b, rider.claiming)
+// insert commits insertions, and hands their jobs to a waiting claim if it can.
+func (s *Store) insert(ctx context.Context, lockWait time.Duration, insertions []*insertion) (err error) {
+	rows := newJobRows(insertions...)
+	if lockWait == impatient { // a waiter must not be kept waiting for someone else's lock
+		if rows.offer = s.offer(rows); rows.offer != nil {
+			defer func() { s.settleOffer(rows, err) }()
 		}
-	})
-	taken := 0
-	if rider != nil {
-		taken = rider.giveBack(err)
 	}
-	if err != nil {
+	if err := s.runWaiting(ctx, lockWait, rows.queueInsert); err != nil {
 		return err
 	}
-	// A rider that had room to spare has left nothing to wake others for.
-	allTaken := taken > 0 && taken < rider.claiming.MaxJobs && taken >= len(rows.ids) && len(rows.kinds) == 1
-	s.inserted(rows, !allTaken)
+	s.inserted(rows)
 	return nil
 }
 
 // inserted does what follows the commit of new jobs.
-func (s *Store) inserted(rows *jobRows, wake bool) {
+func (s *Store) inserted(rows *jobRows) {
 	s.activity.JobsCreated.Add(float64(rows.created))
-	if wake && rows.created > 0 {
+	backdated := func(runAt pgtype.Timestamptz) bool {
+		return runAt.Valid && rows.createdAt.Time.Sub(runAt.Time) > floorLag
+	}
+	if slices.ContainsFunc(rows.runAts, backdated) {
+		s.cursors.lift(rows.queues...)
+	}
+	if rows.created > 0 && !rows.handedOver {
 		s.wake(rows.queues...)
 	}
 }
 
 type kindName struct{ tenant, queue, task string }
 
-// jobRows holds the arguments of insert_jobs.
+// jobRows holds the arguments of insert_jobs, and then its results.
 type jobRows struct {
+	insertions               []*insertion
+	offer                    *offer
 	kinds                    map[kindName]int32
 	tenants, queues, tasks   []string
 	ids                      []job.ID
@@ -96,17 +93,19 @@ type jobRows struct {
 	runAts                   sparse[pgtype.Timestamptz]
 	configs, metadatas, keys sparse[pgtype.Text]
 
-	created int
+	results    []Enqueued
+	created    int
+	handedOver bool
+	createdAt  pgtype.Timestamptz // of the first job
 }
 
-// queueInsert adds the statement that stores the insertions' jobs, and fills in their answers.
-func queueInsert(b *pgx.Batch, insertions ...*insertion) *jobRows {
+func newJobRows(insertions ...*insertion) *jobRows {
 	count := 0
 	for _, in := range insertions {
 		count += len(in.drafts)
 	}
 	r := &jobRows{
-		kinds: map[kindName]int32{}, ids: job.NewIDs(count),
+		insertions: insertions, kinds: map[kindName]int32{}, ids: job.NewIDs(count),
 		slots: make([]int32, 0, count), payloads: make([]string, 0, count),
 	}
 	for _, in := range insertions {
@@ -114,10 +113,6 @@ func queueInsert(b *pgx.Batch, insertions ...*insertion) *jobRows {
 			r.add(&in.drafts[i])
 		}
 	}
-	b.Queue(`SELECT * FROM queueflow.insert_jobs($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
-		r.tenants, r.queues, r.tasks, r.slots, uuidsOf(r.ids), r.payloads, r.priorities.array(), r.runAts.array(),
-		r.configs.array(), r.metadatas.array(), r.keys.array(), textOf(insertions[0].batchKey),
-	).QueryRow(func(row pgx.Row) error { return r.answer(row, insertions) })
 	return r
 }
 
@@ -142,30 +137,41 @@ func (r *jobRows) add(d *job.Draft) {
 	}
 }
 
-func (r *jobRows) answer(row pgx.Row, insertions []*insertion) error {
+// queueInsert adds the statement that stores the jobs, and fills in the insertions' answers.
+func (r *jobRows) queueInsert(b *pgx.Batch) {
+	secret, term, claimID := r.offer.terms()
+	b.Queue(`SELECT * FROM queueflow.insert_jobs($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
+		r.tenants, r.queues, r.tasks, r.slots, uuidsOf(r.ids), r.payloads, r.priorities.array(), r.runAts.array(),
+		r.configs.array(), r.metadatas.array(), r.keys.array(), textOf(r.insertions[0].batchKey), secret, term, claimID,
+	).QueryRow(r.answer)
+}
+
+func (r *jobRows) answer(row pgx.Row) error {
 	var holders []pgtype.UUID
-	var replayed bool
-	if err := row.Scan(&holders, &replayed); err != nil {
+	var handedOver pgtype.Bool
+	first := r.insertions[0]
+	if err := row.Scan(&holders, &first.replayed, &handedOver, &r.createdAt); err != nil {
 		return err
 	}
-	results := make([]Enqueued, len(r.ids))
-	if replayed {
-		results = make([]Enqueued, len(holders))
+	if first.replayed {
+		first.results = make([]Enqueued, len(holders))
+		for i, holder := range holders {
+			first.results[i] = Enqueued{ID: holder.Bytes, Duplicate: true}
+		}
+		return nil
 	}
-	for i := range results {
-		if holders != nil && (replayed || holders[i].Bytes != r.ids[i]) {
-			results[i] = Enqueued{ID: holders[i].Bytes, Duplicate: true}
+
+	r.results, r.created, r.handedOver = make([]Enqueued, len(r.ids)), 0, handedOver.Bool
+	for i, id := range r.ids {
+		if r.results[i].ID = id; holders != nil && holders[i].Bytes != id {
+			r.results[i] = Enqueued{ID: holders[i].Bytes, Duplicate: true}
 		} else {
-			results[i].ID = r.ids[i]
 			r.created++
 		}
 	}
-	if replayed {
-		insertions[0].results, insertions[0].replayed = results, true
-		return nil
-	}
-	for _, in := range insertions {
-		in.results, results = results[:len(in.drafts)], results[len(in.drafts):]
+	rest := r.results
+	for _, in := range r.insertions {
+		in.results, rest = rest[:len(in.drafts)], rest[len(in.drafts):]
 	}
 	return nil
 }

@@ -60,14 +60,11 @@ func (s *Store) await(ctx context.Context, c *claiming) (err error) {
 
 	err = s.try(context.WithoutCancel(ctx), c)
 	for err == nil && len(c.leases) == 0 && !c.over {
-		var tried bool
-		tried, err = w.rest(ctx)
-		switch {
-		case err != nil:
-		case tried && !s.claimed(c):
-		case ctx.Err() != nil:
-			return nil
-		default:
+		var lent bool
+		if lent, err = w.rest(ctx); ctx.Err() != nil {
+			break
+		}
+		if !lent {
 			err = s.try(context.WithoutCancel(ctx), c)
 		}
 	}

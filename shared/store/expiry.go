@@ -10,45 +10,36 @@ import (
 	"github.com/queueflow/queueflow/shared/job"
 )
 
-// Role is a part that a process plays.
-type Role string
-
-// The roles whose presence is recorded.
 const (
-	Handlers Role = "handlers"
-	Daemon   Role = "daemon"
-)
-
-const (
-	// PresenceInterval is how often a process should call MarkPresent.
+	// PresenceInterval is how often a process that runs handlers should call MarkPresent.
 	PresenceInterval = time.Second
-	// A longer silence from every process in a role is an outage.
+	// A longer silence from all of them is an outage.
 	presenceGap = 3 * PresenceInterval
 
 	leaseExpired = "lease expired: the worker crashed or stopped heartbeating"
 )
 
-// MarkPresent records that a process in this role is up and can reach the database.
-func (s *Store) MarkPresent(ctx context.Context, role Role) error {
+// MarkPresent records that handlers are up and can reach the database.
+func (s *Store) MarkPresent(ctx context.Context) error {
 	return s.exec(ctx, `
-		INSERT INTO queueflow.presence AS p VALUES ($1, clock_timestamp(), clock_timestamp())
+		INSERT INTO queueflow.presence AS p VALUES ('handlers', clock_timestamp(), clock_timestamp())
 		ON CONFLICT (role) DO UPDATE SET seen_at = excluded.seen_at,
-			since = CASE WHEN p.seen_at < excluded.seen_at - make_interval(secs => $2) THEN excluded.since ELSE p.since END`,
-		string(role), presenceGap.Seconds())
+			since = CASE WHEN p.seen_at < excluded.seen_at - make_interval(secs => $1) THEN excluded.since ELSE p.since END`,
+		presenceGap.Seconds())
 }
 
 // An outage of ours is not the worker's failure. So a lease is reclaimed only if handlers were seen
-// after it expired, and had by then been up, with the database, for a whole term of it.
+// after it expired, and had by then been up, with the database, for a whole term of it or five minutes.
 const reclaimSQL = `
 WITH up AS MATERIALIZED (
-	SELECT seen_at, greatest(since, pg_postmaster_start_time()) AS since FROM queueflow.presence WHERE role = $1
+	SELECT seen_at, greatest(since, pg_postmaster_start_time()) AS since FROM queueflow.presence WHERE role = 'handlers'
 ), expired AS (
 	SELECT array_agg(id) AS ids, array_agg(secret) AS secrets, array_agg('expired'::text) AS outcomes,
-	       array_agg($4::text) AS errors
+	       array_agg($3::text) AS errors
 	FROM (SELECT id, secret FROM queueflow.leases
-	      WHERE id > $2 AND expires_at < (SELECT seen_at FROM up)
-	        AND term_secs * interval '1 second' < (SELECT seen_at - since FROM up)
-	      ORDER BY id LIMIT $3 FOR UPDATE SKIP LOCKED) l
+	      WHERE id > $1 AND expires_at < (SELECT seen_at FROM up)
+	        AND least(term_secs, 300) * interval '1 second' < (SELECT seen_at - since FROM up)
+	      ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED) l
 )
 SELECT ids[n], queue, place FROM expired, queueflow.end_attempts(ids, secrets, outcomes, errors, '{}', '{}')`
 
@@ -59,7 +50,7 @@ func (s *Store) ReclaimExpired(ctx context.Context, batch int) (int, error) {
 		var m moves
 		err := s.run(ctx, func(b *pgx.Batch) {
 			m = moves{}
-			b.Queue(reclaimSQL, string(Handlers), uuidOf(after), batch, leaseExpired).Query(func(rows pgx.Rows) error {
+			b.Queue(reclaimSQL, uuidOf(after), batch, leaseExpired).Query(func(rows pgx.Rows) error {
 				var id job.ID
 				var queue, place string
 				_, err := pgx.ForEachRow(rows, []any{&id, &queue, &place}, func() error {

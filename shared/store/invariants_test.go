@@ -38,8 +38,9 @@ var invariants = map[string]string{
 			FROM queueflow.jobs j JOIN (` + placesSQL + `) p USING (id) LEFT JOIN queueflow.dead_letters l ON l.job_id = j.id
 			GROUP BY j.tenant, j.queue)
 		(TABLE counted EXCEPT TABLE actual) UNION ALL (TABLE actual EXCEPT TABLE counted)`,
-	"a dead letter belongs to a failed job": `
-		SELECT job_id FROM queueflow.dead_letters EXCEPT SELECT id FROM queueflow.outcomes WHERE status = 'failed'`,
+	"failed jobs and dead letters pair up": `
+		SELECT FROM queueflow.dead_letters l FULL JOIN (SELECT id FROM queueflow.outcomes WHERE status = 'failed') o ON o.id = l.job_id
+		WHERE l.id IS NULL OR o.id IS NULL`,
 	"nothing hangs from a deleted job": `
 		(SELECT job_id FROM queueflow.attempts UNION SELECT job_id FROM queueflow.job_keys) EXCEPT SELECT id FROM queueflow.jobs`,
 }
@@ -131,7 +132,7 @@ func TestRacingMovesLoseNothing(t *testing.T) {
 	})
 	race(13, func(b *bench, _ *rand.Rand) error {
 		_, err := b.ReclaimExpired(b.ctx, 10)
-		return errors.Join(err, b.MarkPresent(b.ctx, Handlers), b.PromoteDue(b.ctx, 10), b.RollUpCounts(b.ctx))
+		return errors.Join(err, b.MarkPresent(b.ctx), b.PromoteDue(b.ctx, 10), b.RollUpCounts(b.ctx))
 	})
 	first.eventually("every job has ended", func() bool {
 		return first.number(`SELECT count(*) FROM queueflow.outcomes`) == jobs

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -66,8 +67,7 @@ func (ls *lines) wake(queue string) {
 	}
 }
 
-// borrow takes an idle waiter, if there is one, to make its next try for it. The borrower must
-// call giveBack.
+// borrow takes an idle waiter, if there is one, to offer it jobs. The borrower must call giveBack.
 func (ls *lines) borrow(queue string) *waiter {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
@@ -81,21 +81,14 @@ func (ls *lines) borrow(queue string) *waiter {
 	return nil
 }
 
-// giveBack returns a borrowed waiter with the outcome of its try, and says how many jobs it got.
-func (w *waiter) giveBack(err error) (taken int) {
-	if err != nil {
-		w.claiming.leases, w.claiming.over = nil, false
-	}
-	if rolledBack(err) {
-		err = nil // someone else's failure: keep waiting
-	}
-	taken = len(w.claiming.leases)
+// giveBack returns a borrowed waiter. An error ends its wait.
+func (w *waiter) giveBack(err error) {
 	w.returned <- err
-	return taken
+	runtime.Gosched() // the worker's reply is more urgent than the producer's
 }
 
-// rest blocks until there is a reason to try again, a borrower has tried, or ctx ends.
-func (w *waiter) rest(ctx context.Context) (tried bool, err error) {
+// rest blocks until there is a reason to try again, the waiter has been lent and given back, or ctx ends.
+func (w *waiter) rest(ctx context.Context) (lent bool, err error) {
 	select {
 	case w.line.idle <- w:
 		return true, <-w.returned

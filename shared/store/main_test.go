@@ -163,7 +163,7 @@ func (b *bench) get(id job.ID) job.Job {
 func (b *bench) expireLeases() {
 	b.sql(`UPDATE queueflow.leases SET expires_at = now() - interval '1 second', term_secs = 0`)
 	b.sql(`DELETE FROM queueflow.presence`)
-	b.ok(b.MarkPresent(b.ctx, Handlers))
+	b.ok(b.MarkPresent(b.ctx))
 	b.sql(`UPDATE queueflow.presence SET since = now() - interval '1 day'`)
 }
 

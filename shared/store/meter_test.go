@@ -22,7 +22,7 @@ const pagesSQL = `SELECT sum(pg_stat_get_xact_blocks_fetched(oid))::bigint FROM 
 // TraceBatchStart brackets the batch with readings of the connection's own page counters.
 func (m *meter) TraceBatchStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceBatchStartData) context.Context {
 	batch := data.Batch
-	if !m.on.Load() || strings.Contains(batch.QueuedQueries[batch.Len()-1].SQL, "pg_notify") {
+	if !m.on.Load() || strings.Contains(batch.QueuedQueries[max(0, batch.Len()-2)].SQL, "pg_notify") {
 		return ctx
 	}
 	m.trips.Add(1)

@@ -26,7 +26,7 @@ func (s *Store) Migrate(ctx context.Context) error {
 	}
 	for try := 1; ; try++ {
 		err := s.withConn(ctx, func(conn *pgxpool.Conn) error {
-			return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return migrate(ctx, tx, scripts) })
+			return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: beginSQL}, func(tx pgx.Tx) error { return migrate(ctx, tx, scripts) })
 		})
 		if sqlState(err) != codeLockTimeout || try == maxMigrateTries {
 			return err

@@ -5,7 +5,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
@@ -54,11 +53,11 @@ func (s *Store) ReplayMatching(ctx context.Context, tenant string, filter job.Fi
 	whole := spanOf(filter.CreatedAfter, filter.CreatedBefore)
 
 	// Letters of jobs that this call replays, and that fail again at once, are not for this call.
-	now, err := queryValue[pgtype.Timestamptz](ctx, s, `SELECT clock_timestamp()`)
+	now, err := s.now(ctx)
 	if err != nil {
 		return nil, err
 	}
-	whole.to.CreatedAt = earlier(whole.to.CreatedAt, now.Time)
+	whole.to.CreatedAt = earlier(whole.to.CreatedAt, now)
 
 	var all []Replayed
 	for len(all) < limit {
@@ -89,27 +88,26 @@ func (s *Store) replay(ctx context.Context, letterIDs []int64) (replayed []Repla
 		var locked []int64
 		var in insertion
 		replayed = nil
-		err := t.send(func(b *pgx.Batch) {
-			b.Queue(lockLettersSQL, letterIDs).Query(collect(&in.drafts, func(row pgx.CollectableRow) (job.Draft, error) {
-				id, draft, err := scanReplay(row)
-				locked = append(locked, id)
-				return draft, err
-			}))
-		})
-		if err != nil || len(locked) == 0 {
+		t.Queue(lockLettersSQL, letterIDs).Query(collect(&in.drafts, func(row pgx.CollectableRow) (job.Draft, error) {
+			id, draft, err := scanReplay(row)
+			locked = append(locked, id)
+			return draft, err
+		}))
+		if err := t.flush(); err != nil || len(locked) == 0 {
 			return err
 		}
-		return t.send(func(b *pgx.Batch) {
-			rows := queueInsert(b, &in)
-			b.Queue(`
-				UPDATE queueflow.dead_letters
-				SET replayed_at = clock_timestamp(), replay_job_id = ($2::uuid[])[array_position($1::bigint[], id)]
-				WHERE id = ANY ($1)`, locked, uuidsOf(rows.ids))
-			for i, id := range locked {
-				replayed = append(replayed, Replayed{id, rows.ids[i]})
-			}
-			t.afterCommit(func() { s.inserted(rows, true) })
-		})
+
+		rows := newJobRows(&in)
+		rows.queueInsert(t.Batch)
+		t.Queue(`
+			UPDATE queueflow.dead_letters
+			SET replayed_at = clock_timestamp(), replay_job_id = ($2::uuid[])[array_position($1::bigint[], id)]
+			WHERE id = ANY ($1)`, locked, uuidsOf(rows.ids))
+		for i, id := range locked {
+			replayed = append(replayed, Replayed{id, rows.ids[i]})
+		}
+		t.afterCommit(func() { s.inserted(rows) })
+		return nil
 	})
 	return replayed, err
 }

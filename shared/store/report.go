@@ -182,12 +182,14 @@ type moves struct {
 	ids                      []job.ID
 	ranSecs                  []float64
 	readyOn                  []string // queues
+	handedBack               bool     // a job went back to its old place in line
 	completed, retried, dead int
 }
 
 func (m *moves) ended(queue, place string, spent bool) {
 	if place == "ready" {
 		m.readyOn = append(m.readyOn, queue)
+		m.handedBack = m.handedBack || !spent
 	}
 	if place == "outcomes" {
 		m.dead++
@@ -205,5 +207,8 @@ func (s *Store) moved(m *moves) {
 		s.activity.HandlerDuration.Observe(secs)
 	}
 	s.watchers.touch(m.ids...)
+	if m.handedBack {
+		s.cursors.lift(m.readyOn...)
+	}
 	s.wake(m.readyOn...)
 }

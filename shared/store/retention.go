@@ -5,9 +5,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
-
-	"github.com/queueflow/queueflow/shared/job"
 )
 
 // Retention says how long finished work is kept. Zero is for ever.
@@ -16,34 +13,37 @@ type Retention struct {
 	DeadLetters time.Duration // those that are not replayed, and their jobs
 }
 
-// cutoffs are the finishing times before which things go. NULL keeps them.
-type cutoffs struct{ finished, deadLetters pgtype.Timestamptz }
-
-// shelf is the finished jobs of one kind and status.
-type shelf struct {
-	Kind   int32
-	Status string
+// expiring is a set of rows, indexed by kind and creation time, each of which keeps a job. A job
+// finishes after it is created, so only the oldest end of each kind needs a look.
+type expiring struct {
+	rows            string // a table and a condition
+	jobID, finished string // columns
+	open            bool   // Retention.DeadLetters applies
 }
 
-// A job finishes after it is created, so only the oldest end of each shelf needs a look.
-const oldShelvesSQL = `
-SELECT k.id, s.status::text
-FROM queueflow.kinds k, unnest('{completed,failed,cancelled}'::queueflow.status[]) AS s (status)
-WHERE (SELECT created_at FROM queueflow.outcomes o WHERE o.kind = k.id AND o.status = s.status ORDER BY created_at LIMIT 1)
-      < CASE WHEN s.status = 'failed' THEN greatest($1::timestamptz, $2::timestamptz) ELSE $1 END`
+// A failed job goes with its dead letter.
+var expiringSets = []expiring{
+	{`outcomes WHERE status = 'completed'`, `id`, `finished_at`, false},
+	{`outcomes WHERE status = 'cancelled'`, `id`, `finished_at`, false},
+	{`dead_letters WHERE replayed_at IS NOT NULL`, `job_id`, `created_at`, false},
+	{`dead_letters WHERE replayed_at IS NULL`, `job_id`, `created_at`, true},
+}
 
-const purgeSQL = `
-WITH seen AS MATERIALIZED (
-	SELECT id, created_at, finished_at, status FROM queueflow.outcomes
-	WHERE kind = $3 AND status = $4::text::queueflow.status AND (created_at, id) > ($5, $6)
-	  AND created_at < greatest($1::timestamptz, $2::timestamptz)
-	ORDER BY created_at, id LIMIT $7
-)
-SELECT created_at, id, queueflow.delete_jobs(ARRAY(
-	SELECT id FROM seen
-	WHERE finished_at < CASE WHEN status = 'failed'
-		AND (SELECT replayed_at IS NULL FROM queueflow.dead_letters WHERE job_id = seen.id) THEN $2 ELSE $1 END))
-FROM (SELECT * FROM seen ORDER BY created_at DESC, id DESC LIMIT 1) last`
+func (e expiring) oldKindsSQL() string {
+	return `SELECT k.id FROM queueflow.kinds k
+		WHERE (SELECT created_at FROM queueflow.` + e.rows + ` AND kind = k.id ORDER BY created_at LIMIT 1) < $1`
+}
+
+// purgeSQL looks at the next rows of a kind, and says where it got to, how many it saw and how
+// many it deleted. The next step starts at that same time, as many rows can share one.
+func (e expiring) purgeSQL() string {
+	return `
+		WITH seen AS MATERIALIZED (
+			SELECT created_at, ` + e.jobID + ` AS job_id, ` + e.finished + ` AS finished_at FROM queueflow.` + e.rows + `
+			AND kind = $2 AND created_at >= $3 AND created_at < $1 ORDER BY created_at LIMIT $4)
+		SELECT max(created_at), count(*), queueflow.delete_jobs(ARRAY(SELECT job_id FROM seen WHERE finished_at < $1))
+		FROM seen`
+}
 
 // A batch's key lasts as long as any of its jobs.
 const purgeBatchKeysSQL = `
@@ -57,43 +57,44 @@ WITH seen AS MATERIALIZED (
 SELECT max(created_at) FROM seen`
 
 // Purge deletes what has outlived its retention, batch at a time, and returns how many jobs.
-func (s *Store) Purge(ctx context.Context, keep Retention, batch int) (int, error) {
-	var before cutoffs
-	var shelves []shelf
-	err := s.run(ctx, func(b *pgx.Batch) {
-		b.Queue(`SELECT now() - make_interval(secs => nullif($1::float8, 0)), now() - make_interval(secs => nullif($2::float8, 0))`,
-			keep.Finished.Seconds(), keep.DeadLetters.Seconds()).QueryRow(into(&before.finished, &before.deadLetters))
-	})
-	if err == nil {
-		shelves, err = query(ctx, s, pgx.RowToStructByPos[shelf], oldShelvesSQL, before.finished, before.deadLetters)
+func (s *Store) Purge(ctx context.Context, keep Retention, batch int) (total int, err error) {
+	now, err := s.now(ctx)
+	for _, set := range expiringSets {
+		lifetime := keep.Finished
+		if set.open {
+			lifetime = keep.DeadLetters
+		}
+		if err == nil && lifetime > 0 {
+			var n int
+			n, err = s.purgeSet(ctx, set, now.Add(-lifetime), batch)
+			total += n
+		}
 	}
-	total := 0
-	for i := 0; err == nil && i < len(shelves); i++ {
-		var n int
-		n, err = s.purgeShelf(ctx, shelves[i], before, batch)
-		total += n
-	}
-	for after := (pgtype.Timestamptz{Valid: true}); err == nil && after.Valid; {
-		after, err = queryValue[pgtype.Timestamptz](ctx, s, purgeBatchKeysSQL, before.finished, after, batch)
+	for after := new(time.Time); err == nil && keep.Finished > 0 && after != nil; {
+		after, err = queryValue[*time.Time](ctx, s, purgeBatchKeysSQL, now.Add(-keep.Finished), after, batch)
 	}
 	return total, err
 }
 
-func (s *Store) purgeShelf(ctx context.Context, sh shelf, before cutoffs, batch int) (int, error) {
-	if sh.Status != string(job.Failed) {
-		before.deadLetters = pgtype.Timestamptz{}
-	}
-	type step struct {
-		Position
-		Deleted int
-	}
-	var last step
-	for total := 0; ; total += last.Deleted {
-		steps, err := query(ctx, s, pgx.RowToStructByPos[step], purgeSQL,
-			before.finished, before.deadLetters, sh.Kind, sh.Status, last.CreatedAt, uuidOf(last.ID), batch)
-		if err != nil || len(steps) == 0 {
-			return total, err
+func (s *Store) purgeSet(ctx context.Context, set expiring, cutoff time.Time, batch int) (total int, err error) {
+	kinds, err := query(ctx, s, pgx.RowTo[int32], set.oldKindsSQL(), cutoff)
+	for _, kind := range kinds {
+		from := new(time.Time)
+		for seen := batch; err == nil && seen == batch; {
+			var deleted int
+			start := *from
+			err = s.run(ctx, func(b *pgx.Batch) {
+				b.Queue(set.purgeSQL(), cutoff, kind, start, batch).QueryRow(into(&from, &seen, &deleted))
+			})
+			if total += deleted; deleted == 0 && from != nil {
+				*from = from.Add(time.Microsecond) // past rows that must stay
+			}
 		}
-		last = steps[0]
 	}
+	return total, err
+}
+
+// now reads the database's clock.
+func (s *Store) now(ctx context.Context) (time.Time, error) {
+	return queryValue[time.Time](ctx, s, `SELECT clock_timestamp()`)
 }

@@ -81,5 +81,9 @@ func (s *Store) Close() {
 
 // Ping checks that the database answers.
 func (s *Store) Ping(ctx context.Context) error {
-	return s.withConn(ctx, func(conn *pgxpool.Conn) error { return conn.Ping(ctx) })
+	return s.withConn(ctx, func(conn *pgxpool.Conn) error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), acquireTimeout)
+		defer cancel()
+		return conn.Ping(ctx)
+	})
 }

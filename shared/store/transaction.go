@@ -32,7 +32,11 @@ const (
 	codeReadOnly    = "25006"
 )
 
-const prepareSQL = `SELECT queueflow.prepare_transaction($1)`
+const (
+	// Each statement must see what was committed before it, whatever the database's default is.
+	beginSQL   = `BEGIN ISOLATION LEVEL READ COMMITTED`
+	prepareSQL = `SELECT queueflow.prepare_transaction($1)`
+)
 
 // run sends the statements that build queues, as one transaction in one round trip. After a
 // deadlock it calls build again, so build must reset whatever its callbacks fill.
@@ -41,21 +45,35 @@ func (s *Store) run(ctx context.Context, build func(*pgx.Batch)) error {
 }
 
 func (s *Store) runWaiting(ctx context.Context, lockWait time.Duration, build func(*pgx.Batch)) error {
-	return s.withConn(ctx, func(conn *pgxpool.Conn) error {
-		// Cancelling a query would close its connection and leave the outcome unknown.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), runTimeout)
-		defer cancel()
-		var batch pgx.Batch
-		batch.Queue(prepareSQL, lockWait.Milliseconds())
-		build(&batch)
-		return conn.SendBatch(ctx, &batch).Close()
+	return s.transactWaiting(ctx, lockWait, func(t *tx) error {
+		build(t.Batch)
+		return nil
 	})
 }
 
-// tx is an open transaction, for work that must decide in Go between its round trips.
+// tx is an open transaction. Statements queued on it go with the next flush, or else with the commit.
 type tx struct {
-	send      func(build func(*pgx.Batch)) error
+	*pgx.Batch
+	ctx       context.Context
+	conn      *pgxpool.Conn
+	guarded   bool
 	committed []func()
+}
+
+// flush runs what is queued, for work that must decide in Go before it goes on.
+func (t *tx) flush() error {
+	if !t.guarded {
+		// A process that freezes while it decides must not keep its locks for ever.
+		t.Queue(`SET LOCAL idle_in_transaction_session_timeout = '10s'`)
+		t.guarded = true
+	}
+	return t.send()
+}
+
+func (t *tx) send() error {
+	batch := t.Batch
+	t.Batch = new(pgx.Batch)
+	return t.conn.SendBatch(t.ctx, batch).Close()
 }
 
 // afterCommit defers work, such as waking others, until the transaction's effects can be seen.
@@ -63,26 +81,27 @@ func (t *tx) afterCommit(fn func()) { t.committed = append(t.committed, fn) }
 
 // transact runs fn in a transaction, again after a deadlock.
 func (s *Store) transact(ctx context.Context, fn func(*tx) error) error {
+	return s.transactWaiting(ctx, patient, fn)
+}
+
+func (s *Store) transactWaiting(ctx context.Context, lockWait time.Duration, fn func(*tx) error) error {
 	var t tx
 	err := s.withConn(ctx, func(conn *pgxpool.Conn) error {
+		// Cancelling a query would close its connection and leave the outcome unknown.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), runTimeout)
 		defer cancel()
-		batch := new(pgx.Batch)
-		batch.Queue(`BEGIN`)
-		batch.Queue(prepareSQL, patient.Milliseconds())
-		// A process that freezes here must not keep its locks for ever.
-		batch.Queue(`SET LOCAL idle_in_transaction_session_timeout = '10s'`)
-		t = tx{send: func(build func(*pgx.Batch)) error {
-			build(batch)
-			results := conn.SendBatch(ctx, batch)
-			batch = new(pgx.Batch)
-			return results.Close()
-		}}
-		if err := fn(&t); err != nil {
-			_, _ = conn.Exec(ctx, `ROLLBACK`) // if this fails, the pool discards the connection
-			return err
+		t = tx{Batch: new(pgx.Batch), ctx: ctx, conn: conn}
+		t.Queue(beginSQL)
+		t.Queue(prepareSQL, lockWait.Milliseconds())
+		err := fn(&t)
+		if err == nil {
+			t.Queue(`COMMIT`)
+			err = t.send()
 		}
-		return t.send(func(b *pgx.Batch) { b.Queue(`COMMIT`) })
+		if err != nil && conn.Conn().PgConn().TxStatus() != 'I' {
+			_, _ = conn.Exec(ctx, `ROLLBACK`) // if this fails, the pool discards the connection
+		}
+		return err
 	})
 	if err != nil {
 		return err

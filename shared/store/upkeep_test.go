@@ -40,11 +40,11 @@ func TestLeasesGetOneTermOfGraceAfterAnOutage(t *testing.T) {
 	b.sql(`UPDATE queueflow.presence SET seen_at = now() - interval '1 minute'`)
 	require.Zero(t, must(b.ReclaimExpired(b.ctx, 10)), "the handlers are down")
 
-	b.ok(b.MarkPresent(b.ctx, Handlers))
+	b.ok(b.MarkPresent(b.ctx))
 	require.Zero(t, must(b.ReclaimExpired(b.ctx, 10)), "they have only just come back")
 
 	b.eventually("the lease is reclaimed", func() bool {
-		b.ok(b.MarkPresent(b.ctx, Handlers))
+		b.ok(b.MarkPresent(b.ctx))
 		return must(b.ReclaimExpired(b.ctx, 10)) == 1
 	})
 }
@@ -67,6 +67,7 @@ func TestAHerdIsPromotedWholeButNeverEarly(t *testing.T) {
 func (b *bench) age(hours int) {
 	b.sql(`UPDATE queueflow.jobs SET created_at = created_at - make_interval(hours => $1) WHERE id IN (SELECT id FROM queueflow.outcomes)`, hours)
 	b.sql(`UPDATE queueflow.outcomes SET created_at = created_at - make_interval(hours => $1), finished_at = finished_at - make_interval(hours => $1)`, hours)
+	b.sql(`UPDATE queueflow.dead_letters SET created_at = created_at - make_interval(hours => $1)`, hours)
 	b.sql(`UPDATE queueflow.batch_keys SET created_at = created_at - make_interval(hours => $1)`, hours)
 }
 
@@ -105,6 +106,8 @@ func TestARetentionStormIsClearedInSmallBatches(t *testing.T) {
 	m := newMetered(t)
 	m.fill(many)
 	m.drain(job.Complete)
+	m.fill(many, retries(0))
+	m.drain(job.Fail)
 	m.vacuum()
 	keep := Retention{Finished: time.Hour}
 	require.Less(t, m.cost(func() { require.Zero(t, must(m.Purge(m.ctx, keep, 500))) }).pages, int64(50))
@@ -114,6 +117,8 @@ func TestARetentionStormIsClearedInSmallBatches(t *testing.T) {
 	work := m.cost(func() { require.Equal(t, many, must(m.Purge(m.ctx, keep, batch))) })
 	require.GreaterOrEqual(t, work.trips, int64(many/batch))
 	require.Less(t, work.maxPages, int64(batch*60), "no batch walks what earlier ones left")
+	m.vacuum()
+	require.Less(t, m.cost(func() { must(m.Purge(m.ctx, keep, batch)) }).pages, int64(50), "kept dead letters are not read again")
 }
 
 func TestVacuumClearsTheTablesThatChurn(t *testing.T) {

@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/rand"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -56,7 +57,7 @@ func TestOpenMovesOnOneQueueShareNoRow(t *testing.T) {
 		batch := new(pgx.Batch)
 		batch.Queue(prepareSQL, 1)
 		queueReports(batch, newSettlement(reportsOf(job.Complete, lease)))
-		queueInsert(batch, &insertion{drafts: []job.Draft{draft(), draft(on("new"))}})
+		newJobRows(&insertion{drafts: []job.Draft{draft(), draft(on("new"))}}).queueInsert(batch)
 		c := &claiming{Claim: Claim{Queue: mail, MaxJobs: 1, LeaseSecs: 30}}
 		b.queueClaim(batch, c)
 		open := b.begin(t, pgx.TxOptions{})
@@ -105,7 +106,7 @@ func TestAWakeUpReachesAnotherProcess(t *testing.T) {
 	})
 }
 
-func TestAWaitingClaimRidesInTheEnqueue(t *testing.T) {
+func TestAnEnqueueHandsItsJobToAWaitingClaim(t *testing.T) {
 	b := newBench(t)
 	b.eventually("a job is created and leased by one transaction", func() bool {
 		done := make(chan []job.Lease)
@@ -114,8 +115,10 @@ func TestAWaitingClaimRidesInTheEnqueue(t *testing.T) {
 			done <- leases
 		}()
 		time.Sleep(20 * time.Millisecond)
-		id := b.enqueue()
-		require.Equal(t, []job.ID{id}, idsOf(<-done))
+		id := b.enqueue(retries(7), priority(2), keyed(rand.Text()), func(d *job.Draft) { d.Metadata = job.Object(`{"a":1}`) })
+		leases := <-done
+		require.Equal(t, b.get(id), leases[0].Job)
+		defer b.report(job.Complete, leases...)
 		return b.number(`SELECT count(*) FROM queueflow.jobs j JOIN queueflow.leases l USING (id) WHERE j.xmin = l.xmin`) > 0
 	})
 }
@@ -159,7 +162,7 @@ func TestADeadlockIsRetried(t *testing.T) {
 	b := newBench(t)
 	tries := 0
 	b.ok(b.run(b.ctx, func(batch *pgx.Batch) {
-		queueInsert(batch, &insertion{drafts: []job.Draft{draft()}})
+		newJobRows(&insertion{drafts: []job.Draft{draft()}}).queueInsert(batch)
 		if tries++; tries == 1 {
 			batch.Queue(`DO $$ BEGIN RAISE deadlock_detected; END $$`)
 		}
@@ -182,4 +185,32 @@ func TestEveryMoveWorksWithoutPreparedStatements(t *testing.T) {
 			require.Equal(t, 6, must(m.Purge(m.ctx, Retention{time.Microsecond, time.Microsecond}, 10)))
 		})
 	}
+}
+
+func TestTheDatabasesDefaultIsolationDoesNotApply(t *testing.T) {
+	b := newBench(t)
+	b.sql(`DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET default_transaction_isolation = serializable', current_database()); END $$`)
+	other := openBench(t, b.url)
+	require.Equal(t, "read committed", must(queryValue[string](b.ctx, other.Store, `SHOW transaction_isolation`)))
+}
+
+func TestAClaimOfLargeJobsLeavesTheRestUnlocked(t *testing.T) {
+	b := newBench(t)
+	b.fill(40, func(d *job.Draft) { d.Payload = job.With(job.Empty, job.MemberOf("pad", strings.Repeat("x", 200_000))) })
+	batch, c := new(pgx.Batch), &claiming{Claim: Claim{Queue: mail, MaxJobs: 100, LeaseSecs: 30}}
+	b.queueClaim(batch, c)
+	open := b.begin(t, pgx.TxOptions{})
+	require.NoError(t, open.SendBatch(b.ctx, batch).Close())
+	require.Equal(t, []int{7, 7}, []int{len(c.leases), len(b.claim(100))})
+	b.ok(open.Commit(b.ctx))
+}
+
+func TestAFloorNeverHidesAJobThatThisProcessHandedBack(t *testing.T) {
+	b := newBench(t)
+	b.fill(3, after(-time.Hour))
+	b.fill(3)
+	leases := b.claim(4)
+	b.cursors.queues[mail].rescanAt = time.Now().Add(time.Hour)
+	b.report(job.Release, leases[0])
+	require.Equal(t, idsOf(leases[:1]), idsOf(b.claim(1)))
 }

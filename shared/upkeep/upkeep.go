@@ -22,7 +22,7 @@ type Options struct {
 
 // Run runs every loop until ctx ends.
 func Run(ctx context.Context, st *store.Store, opts Options) {
-	loops := append(janitor(st, opts), Presence(st, store.Daemon))
+	loops := janitor(st, opts)
 	if opts.Retention != (store.Retention{}) {
 		loops = append(loops, retention(st, opts))
 	}

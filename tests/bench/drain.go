@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 
 	queueflow "github.com/queueflow/queueflow/sdk/go"
 	"github.com/queueflow/queueflow/tests/harness"
@@ -96,14 +98,14 @@ func (t *trial) drainBeside(ctx context.Context, idle int) (m measurement, err e
 	return m, t.verify(ctx, census{queueflow.StatusCompleted: t.jobs, queueflow.StatusPending: idle})
 }
 
-// drainSingle works as the simplest client does: each handler leases one job,
-// then completes it, in two calls.
+// drainSingle works as clients without exchange do: one loop leases a job for each
+// free handler, and each handler completes its job in a call of its own.
 func (t *trial) drainSingle(ctx context.Context) (measurement, error) {
 	if err := load(ctx, t.client, t.jobs, time.Time{}); err != nil {
 		return measurement{}, err
 	}
 	m, err := t.rate(func() error {
-		if err := inParallel(ctx, t.settings.Concurrency, t.jobs, t.leaseAndComplete); err != nil {
+		if err := t.leaseAndComplete(ctx); err != nil {
 			return err
 		}
 		return t.awaitCompleted(ctx, t.jobs)
@@ -114,14 +116,24 @@ func (t *trial) drainSingle(ctx context.Context) (measurement, error) {
 	return m, t.verify(ctx, census{queueflow.StatusCompleted: t.jobs})
 }
 
-func (t *trial) leaseAndComplete(ctx context.Context, _ int) error {
-	for {
-		leases, err := t.client.Leases.Acquire(ctx, queue, queueflow.LeaseOptions{MaxJobs: 1, Wait: time.Second})
-		if err != nil {
-			return err
+func (t *trial) leaseAndComplete(ctx context.Context) error {
+	handlers, ctx := errgroup.WithContext(ctx)
+	freed := make(chan struct{}, t.settings.Concurrency)
+	for left, free := t.jobs, cap(freed); left > 0; {
+		for ; free == 0 || len(freed) > 0; free++ {
+			<-freed
 		}
-		if len(leases) > 0 {
-			return t.client.Leases.Complete(ctx, leases[0], nil)
+		leases, err := t.client.Leases.Acquire(ctx, queue, queueflow.LeaseOptions{MaxJobs: free, Wait: time.Second})
+		if err != nil {
+			return errors.Join(err, handlers.Wait())
+		}
+		left, free = left-len(leases), free-len(leases)
+		for _, lease := range leases {
+			handlers.Go(func() error {
+				defer func() { freed <- struct{}{} }()
+				return t.client.Leases.Complete(ctx, lease, nil)
+			})
 		}
 	}
+	return handlers.Wait()
 }

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -40,6 +41,7 @@ type command struct {
 }
 
 func main() {
+	debug.SetGCPercent(400) // as a program that is tuned for throughput would
 	var cmd command
 	cli := kong.Parse(&cmd, kong.Vars{"workloads": strings.Join(workloadNames(), ",")})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
