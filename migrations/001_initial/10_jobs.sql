@@ -116,11 +116,13 @@ CREATE INDEX dead_letters_open ON queueflow.dead_letters (kind, created_at, id)
 CREATE INDEX dead_letters_replayed ON queueflow.dead_letters (kind, created_at, id)
     WHERE replayed_at IS NOT NULL;
 
-CREATE TABLE queueflow.job_keys (
+-- A key lasts as long as its holder, which is a job or a workflow.
+CREATE TABLE queueflow.idempotency_keys (
+    holder uuid NOT NULL,
     tenant text COLLATE "C" NOT NULL,
     key    text COLLATE "C" NOT NULL,
-    job_id uuid NOT NULL,
-    PRIMARY KEY (tenant, key)
+    scope  text COLLATE "C" NOT NULL, -- 'job', 'cron' or 'workflow'
+    PRIMARY KEY (tenant, key, scope)
 );
 
 CREATE TABLE queueflow.batch_keys (

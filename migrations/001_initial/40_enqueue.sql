@@ -19,31 +19,39 @@ BEGIN
     RETURN kind;
 END $$;
 
--- Gives each idempotency key to the first job that asks for it. Returns, for each job, the id of
--- the job that holds its key, which is its own id if it won or has no key.
-CREATE FUNCTION queueflow.take_job_keys(p_tenants text[], p_keys text[], p_ids uuid[]) RETURNS uuid[]
+-- Gives each idempotency key to the first id that asks for it. Returns, for each id, the holder of
+-- its key, which is the id itself if it won or has no key.
+CREATE FUNCTION queueflow.take_keys(p_scope text, p_tenants text[], p_keys text[], p_ids uuid[]) RETURNS uuid[]
 LANGUAGE plpgsql AS $$
 DECLARE
     holders uuid[];
 BEGIN
     LOOP
-        INSERT INTO queueflow.job_keys (tenant, key, job_id)
-        SELECT tenant, key, id
-        FROM unnest(p_tenants, p_keys, p_ids) WITH ORDINALITY AS job (tenant, key, id, n)
+        INSERT INTO queueflow.idempotency_keys (holder, tenant, key, scope)
+        SELECT id, tenant, key, p_scope
+        FROM unnest(p_tenants, p_keys, p_ids) WITH ORDINALITY AS asker (tenant, key, id, n)
         WHERE key IS NOT NULL
         ORDER BY tenant COLLATE "C", key COLLATE "C", n
         ON CONFLICT DO NOTHING;
 
         holders := ARRAY(
-            SELECT CASE WHEN job.key IS NULL THEN job.id ELSE (
-                SELECT k.job_id FROM queueflow.job_keys k WHERE (k.tenant, k.key) = (job.tenant, job.key)) END
-            FROM unnest(p_tenants, p_keys, p_ids) AS job (tenant, key, id));
+            SELECT CASE WHEN asker.key IS NULL THEN asker.id ELSE (
+                SELECT k.holder FROM queueflow.idempotency_keys k
+                WHERE (k.tenant, k.key, k.scope) = (asker.tenant, asker.key, p_scope)) END
+            FROM unnest(p_tenants, p_keys, p_ids) AS asker (tenant, key, id));
         -- Retention may have removed a holder between the two statements.
         IF array_position(holders, NULL) IS NULL THEN
             RETURN holders;
         END IF;
     END LOOP;
 END $$;
+
+CREATE FUNCTION queueflow.free_keys(p_tenants text[], p_keys text[], p_holders uuid[]) RETURNS void
+LANGUAGE sql AS $$
+    DELETE FROM queueflow.idempotency_keys WHERE ctid = ANY (ARRAY(
+        SELECT (SELECT ctid FROM queueflow.idempotency_keys k WHERE (k.tenant, k.key, k.holder) = (h.tenant, h.key, h.id))
+        FROM unnest(p_tenants, p_keys, p_holders) AS h (tenant, key, id)))
+$$;
 
 -- Returns NULL if the key is now ours, and otherwise the jobs of the batch that holds it.
 CREATE FUNCTION queueflow.take_batch_key(p_tenant text, p_key text, p_ids uuid[]) RETURNS uuid[]
@@ -83,7 +91,7 @@ END $$;
 CREATE FUNCTION queueflow.insert_jobs(
     p_tenants text[], p_queues text[], p_tasks text[], p_slots integer[], p_ids uuid[],
     p_payloads text[], p_priorities integer[], p_run_ats timestamptz[], p_configs text[],
-    p_metadatas text[], p_keys text[], p_batch_key text,
+    p_metadatas text[], p_keys text[], p_key_scope text, p_batch_key text,
     p_secret uuid, p_term_secs integer, p_claim_id text,
     OUT holders uuid[], OUT batch_replayed boolean, OUT handed_over boolean, OUT now timestamptz)
 LANGUAGE plpgsql AS $$
@@ -99,8 +107,8 @@ BEGIN
     END IF;
 
     IF cardinality(p_keys) > 0 THEN
-        holders := queueflow.take_job_keys(
-            ARRAY(SELECT p_tenants[slot] FROM unnest(p_slots) slot), p_keys, p_ids);
+        holders := queueflow.take_keys(
+            p_key_scope, ARRAY(SELECT p_tenants[slot] FROM unnest(p_slots) slot), p_keys, p_ids);
         IF p_batch_key IS NOT NULL AND holders <> p_ids THEN
             UPDATE queueflow.batch_keys SET job_ids = holders
             WHERE (tenant, key) = (p_tenants[1], p_batch_key);

@@ -56,6 +56,8 @@ END $$;
 -- Removes those of the jobs that are finished, with all that hangs from them. Returns how many.
 CREATE FUNCTION queueflow.delete_jobs(p_ids uuid[]) RETURNS integer
 LANGUAGE plpgsql AS $$
+DECLARE
+    ignored text;
 BEGIN
     WITH removed AS (
         DELETE FROM queueflow.outcomes WHERE ctid = ANY (ARRAY(
@@ -81,10 +83,9 @@ BEGIN
 
     DELETE FROM queueflow.attempts WHERE job_id = ANY (p_ids);
     WITH removed AS (
-        DELETE FROM queueflow.jobs WHERE id = ANY (p_ids) RETURNING tenant, idempotency_key
+        DELETE FROM queueflow.jobs WHERE id = ANY (p_ids) RETURNING id, tenant, idempotency_key
     )
-    DELETE FROM queueflow.job_keys WHERE ctid = ANY (ARRAY(
-        SELECT (SELECT ctid FROM queueflow.job_keys k WHERE (k.tenant, k.key) = (j.tenant, j.idempotency_key))
-        FROM removed j WHERE j.idempotency_key IS NOT NULL));
+    SELECT queueflow.free_keys(array_agg(tenant), array_agg(idempotency_key), array_agg(id)) INTO ignored
+    FROM removed WHERE idempotency_key IS NOT NULL;
     RETURN cardinality(p_ids);
 END $$;

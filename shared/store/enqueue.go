@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -43,8 +44,11 @@ func (s *Store) EnqueueOnce(ctx context.Context, key string, drafts []job.Draft)
 
 // insertion is one caller's drafts, and the answer for them.
 type insertion struct {
-	drafts   []job.Draft
-	batchKey string // only in an insertion that runs alone
+	drafts []job.Draft
+	// These two are only for an insertion that runs alone.
+	keyScope string // the namespace of the drafts' idempotency keys, if not that of jobs
+	batchKey string
+
 	results  []Enqueued
 	replayed bool
 }
@@ -139,10 +143,12 @@ func (r *jobRows) add(d *job.Draft) {
 
 // queueInsert adds the statement that stores the jobs, and fills in the insertions' answers.
 func (r *jobRows) queueInsert(b *pgx.Batch) {
+	first := r.insertions[0]
 	secret, term, claimID := r.offer.terms()
-	b.Queue(`SELECT * FROM queueflow.insert_jobs($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
+	b.Queue(`SELECT * FROM queueflow.insert_jobs($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
 		r.tenants, r.queues, r.tasks, r.slots, uuidsOf(r.ids), r.payloads, r.priorities.array(), r.runAts.array(),
-		r.configs.array(), r.metadatas.array(), r.keys.array(), textOf(r.insertions[0].batchKey), secret, term, claimID,
+		r.configs.array(), r.metadatas.array(), r.keys.array(), cmp.Or(first.keyScope, "job"), textOf(first.batchKey),
+		secret, term, claimID,
 	).QueryRow(r.answer)
 }
 

@@ -126,7 +126,7 @@ func TestAnEnqueueHandsItsJobToAWaitingClaim(t *testing.T) {
 func TestConcurrentEnqueuesShareCommitsButNotFaults(t *testing.T) {
 	b := newBench(t)
 	blocker := b.begin(t, pgx.TxOptions{})
-	must(blocker.Exec(b.ctx, `INSERT INTO queueflow.job_keys VALUES ($1, 'held', $2)`, acme, uuidOf(job.NewSecret())))
+	must(blocker.Exec(b.ctx, `INSERT INTO queueflow.idempotency_keys VALUES ($2, $1, 'held', 'job')`, acme, uuidOf(job.NewSecret())))
 	blocked := make(chan error)
 	go func() {
 		_, err := b.Enqueue(b.ctx, []job.Draft{draft(keyed("held"))})
