@@ -29,8 +29,11 @@ CREATE TABLE queueflow.jobs (
     payload         text NOT NULL,
     config          jsonb, -- only what the producer set: see full_config
     metadata        text,
-    idempotency_key text COLLATE "C"
+    idempotency_key text COLLATE "C",
+    workflow_id     uuid,
+    step            jsonb  -- job.StepLink in Go
 );
+CREATE INDEX jobs_by_step ON queueflow.jobs (workflow_id, ((step -> 'number')::integer)) WHERE workflow_id IS NOT NULL;
 
 CREATE TABLE queueflow.ready (
     id         uuid NOT NULL,
@@ -41,6 +44,7 @@ CREATE TABLE queueflow.ready (
     size       integer NOT NULL, -- about how many bytes the job takes in a reply
     deliveries integer NOT NULL, -- those that have ended
     retries    integer NOT NULL,
+    is_step    boolean NOT NULL, -- of a workflow
     queue      text COLLATE "C" NOT NULL,
     tenant     text COLLATE "C" NOT NULL,
     started_at timestamptz,
@@ -103,6 +107,7 @@ CREATE TABLE queueflow.dead_letters (
     job_id        uuid NOT NULL UNIQUE,
     created_at    timestamptz NOT NULL,
     kind          integer NOT NULL,
+    is_step       boolean NOT NULL,
     tenant        text COLLATE "C" NOT NULL,
     queue         text COLLATE "C" NOT NULL,
     task          text COLLATE "C" NOT NULL,

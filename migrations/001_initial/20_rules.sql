@@ -48,7 +48,7 @@ CREATE FUNCTION queueflow.reply_size(j queueflow.jobs) RETURNS integer
 LANGUAGE sql IMMUTABLE AS $$
     SELECT 600 + octet_length(j.payload) + coalesce(octet_length(j.metadata), 0)
         + octet_length(j.task) + octet_length(j.queue) + octet_length(j.tenant)
-        + coalesce(octet_length(j.idempotency_key), 0)
+        + coalesce(octet_length(j.idempotency_key), 0) + coalesce((j.step -> 'context_bytes')::integer, 0)
 $$;
 
 CREATE FUNCTION queueflow.waiting_status(deliveries integer) RETURNS queueflow.status

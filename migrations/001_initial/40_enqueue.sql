@@ -91,7 +91,7 @@ END $$;
 CREATE FUNCTION queueflow.insert_jobs(
     p_tenants text[], p_queues text[], p_tasks text[], p_slots integer[], p_ids uuid[],
     p_payloads text[], p_priorities integer[], p_run_ats timestamptz[], p_configs text[],
-    p_metadatas text[], p_keys text[], p_key_scope text, p_batch_key text,
+    p_metadatas text[], p_steps jsonb[], p_keys text[], p_key_scope text, p_batch_key text,
     p_secret uuid, p_term_secs integer, p_claim_id text,
     OUT holders uuid[], OUT batch_replayed boolean, OUT handed_over boolean, OUT now timestamptz)
 LANGUAGE plpgsql AS $$
@@ -123,28 +123,29 @@ BEGIN
     now := clock_timestamp();
     WITH job AS (
         INSERT INTO queueflow.jobs AS j (id, created_at, kind, priority, run_at, tenant, queue, task,
-                                         payload, config, metadata, idempotency_key)
+                                         payload, config, metadata, idempotency_key, workflow_id, step)
         -- A microsecond each, so that creation time keeps the order of the batch.
         SELECT id, now + n * interval '1 microsecond', kinds[slot], coalesce(priority, 0), run_at,
-               p_tenants[slot], p_queues[slot], p_tasks[slot], payload, config::jsonb, metadata, key
+               p_tenants[slot], p_queues[slot], p_tasks[slot], payload, config::jsonb, metadata, key,
+               (step ->> 'workflow_id')::uuid, step
         FROM (SELECT generate_series(0, cardinality(p_ids) - 1) AS n, unnest(p_ids) AS id,
                      unnest(p_slots) AS slot, unnest(p_payloads) AS payload,
                      unnest(p_priorities) AS priority, unnest(p_run_ats) AS run_at,
                      unnest(p_configs) AS config, unnest(p_metadatas) AS metadata,
-                     unnest(p_keys) AS key, unnest(holders) AS holder) input
+                     unnest(p_steps) AS step, unnest(p_keys) AS key, unnest(holders) AS holder) input
         WHERE holder IS NULL OR holder = id
         RETURNING id, created_at, coalesce(run_at, created_at) AS due, kind, ~priority AS rank,
-                  queueflow.reply_size(j) AS size, queue, tenant,
+                  queueflow.reply_size(j) AS size, step IS NOT NULL AS is_step, queue, tenant,
                   (run_at > now) IS TRUE AS later, NOT handed_over AND (run_at > now) IS NOT TRUE AS waiting
     ), to_ready AS (
         INSERT INTO queueflow.ready
-        SELECT id, created_at, due, kind, rank, size, 0, 0, queue, tenant FROM job WHERE waiting
+        SELECT id, created_at, due, kind, rank, size, 0, 0, is_step, queue, tenant FROM job WHERE waiting
     ), to_scheduled AS (
         INSERT INTO queueflow.scheduled
-        SELECT id, created_at, due, kind, rank, size, 0, 0, queue, tenant FROM job WHERE later
+        SELECT id, created_at, due, kind, rank, size, 0, 0, is_step, queue, tenant FROM job WHERE later
     ), to_leases AS (
         INSERT INTO queueflow.leases
-        SELECT id, created_at, due, kind, rank, size, 0, 0, queue, tenant, NULL, created_at,
+        SELECT id, created_at, due, kind, rank, size, 0, 0, is_step, queue, tenant, NULL, created_at,
                now + p_term_secs * interval '1 second', p_secret, p_term_secs, p_claim_id
         FROM job WHERE handed_over
     )

@@ -113,7 +113,7 @@ END $$;
 CREATE TYPE queueflow.delivery AS (
     id uuid, created_at timestamptz, due timestamptz, priority integer, earlier_deliveries integer,
     retries integer, tenant text, leased_at timestamptz, started_at timestamptz, task text,
-    payload text, config text, metadata text, idempotency_key text, error text,
+    payload text, config text, metadata text, idempotency_key text, step text, error text,
     next_retry_at timestamptz);
 
 -- Leases up to p_max jobs, in no order. Tenants take equal turns, starting after p_last_turn.
@@ -189,7 +189,7 @@ BEGIN
                CASE WHEN t.deliveries > 0 THEN (queueflow.failed_attempt(t.id, t.deliveries)).error END,
                CASE WHEN t.deliveries > 0 THEN (queueflow.failed_attempt(t.id, t.deliveries)).retry_at END
         FROM taken t, LATERAL (
-            SELECT task, payload, config::text, metadata, idempotency_key
+            SELECT task, payload, config::text, metadata, idempotency_key, step::text
             FROM queueflow.jobs WHERE id = t.id OFFSET 0) j;
     END LOOP;
 END $$;

@@ -1,6 +1,7 @@
 -- Each of these takes parallel arrays sorted by job id, acts on the leases whose secret matches,
 -- and returns the positions that it acted on. `id = ANY` with nested loops off leaves the planner
 -- one way to find the leases, however empty the table looked when it planned.
+-- `noted` is true if a workflow was left a note, and otherwise NULL.
 
 CREATE FUNCTION queueflow.extend_leases(p_ids uuid[], p_secrets uuid[], p_secs integer[])
 RETURNS SETOF bigint
@@ -15,7 +16,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION queueflow.complete_jobs(p_ids uuid[], p_secrets uuid[], p_results text[])
-RETURNS TABLE (n integer, ran_secs float8)
+RETURNS TABLE (n integer, ran_secs float8, noted boolean)
 LANGUAGE plpgsql SET enable_nestloop = off AS $$
 DECLARE
     now timestamptz := clock_timestamp();
@@ -37,14 +38,16 @@ BEGIN
         INSERT INTO queueflow.count_deltas (tenant, queue, running, completed)
         SELECT tenant, queue, -count(*), count(*) FROM ended GROUP BY tenant, queue
     )
-    SELECT ended.n, date_part('epoch', now - leased_at) FROM ended;
+    SELECT ended.n, date_part('epoch', now - leased_at),
+           (SELECT queueflow.note_job_endings(array_agg(id)) FROM ended WHERE is_step)
+    FROM ended;
 END $$;
 
 -- Ends deliveries that did not complete: each outcome is 'failed', 'expired' or 'released'.
 -- A reason makes a failure final. A delay replaces the backoff, or snoozes a released job.
 CREATE FUNCTION queueflow.end_attempts(
     p_ids uuid[], p_secrets uuid[], p_outcomes text[], p_errors text[], p_reasons text[], p_delays float8[])
-RETURNS TABLE (n integer, ran_secs float8, queue text, place text)
+RETURNS TABLE (n integer, ran_secs float8, queue text, place text, noted boolean)
 LANGUAGE plpgsql SET enable_nestloop = off AS $$
 #variable_conflict use_column
 DECLARE
@@ -81,20 +84,20 @@ BEGIN
     ), to_ready AS (
         INSERT INTO queueflow.ready
         SELECT id, created_at, next_due, kind, rank, next_size, deliveries + spent::integer,
-               retries + retried, queue, tenant, first_start
+               retries + retried, is_step, queue, tenant, first_start
         FROM placed WHERE place = 'ready'
     ), to_scheduled AS (
         INSERT INTO queueflow.scheduled
         SELECT id, created_at, next_due, kind, rank, next_size, deliveries + spent::integer,
-               retries + retried, queue, tenant, first_start
+               retries + retried, is_step, queue, tenant, first_start
         FROM placed WHERE place = 'scheduled'
     ), to_outcomes AS (
         INSERT INTO queueflow.outcomes (id, created_at, due, finished_at, kind, status, deliveries, retries, started_at)
         SELECT id, created_at, due, now, kind, 'failed', deliveries + 1, retries, first_start
         FROM placed WHERE place = 'outcomes'
     ), lettered AS (
-        INSERT INTO queueflow.dead_letters (job_id, created_at, kind, tenant, queue, task, reason, error)
-        SELECT id, now, kind, tenant, queue, task, coalesce(reason, 'max_attempts_exceeded'), error
+        INSERT INTO queueflow.dead_letters (job_id, created_at, kind, is_step, tenant, queue, task, reason, error)
+        SELECT id, now, kind, is_step, tenant, queue, task, coalesce(reason, 'max_attempts_exceeded'), error
         FROM placed WHERE place = 'outcomes'
     ), counted AS (
         INSERT INTO queueflow.count_deltas (tenant, queue, running, ready, scheduled, failed, dead_letters, retries)
@@ -103,5 +106,7 @@ BEGIN
                count(*) FILTER (WHERE place = 'outcomes'), sum(retried)
         FROM placed GROUP BY tenant, queue
     )
-    SELECT n::integer, date_part('epoch', now - leased_at), queue COLLATE "default", place FROM placed;
+    SELECT n::integer, date_part('epoch', now - leased_at), queue COLLATE "default", place,
+           (SELECT queueflow.note_job_endings(array_agg(id)) FROM placed WHERE is_step AND place = 'outcomes')
+    FROM placed;
 END $$;

@@ -29,13 +29,13 @@ BEGIN
             RETURNING *
         ), caught AS (
             SELECT 'leases' AS place, id, created_at, due, kind, deliveries + 1 AS deliveries, retries,
-                   queue, tenant, coalesce(started_at, leased_at) AS started_at, leased_at, secret
+                   is_step, queue, tenant, coalesce(started_at, leased_at) AS started_at, leased_at, secret
             FROM from_leases
             UNION ALL
-            SELECT 'scheduled', id, created_at, due, kind, deliveries, retries, queue, tenant, started_at, NULL, NULL
+            SELECT 'scheduled', id, created_at, due, kind, deliveries, retries, is_step, queue, tenant, started_at, NULL, NULL
             FROM from_scheduled
             UNION ALL
-            SELECT 'ready', id, created_at, due, kind, deliveries, retries, queue, tenant, started_at, NULL, NULL
+            SELECT 'ready', id, created_at, due, kind, deliveries, retries, is_step, queue, tenant, started_at, NULL, NULL
             FROM from_ready
         ), finished AS (
             INSERT INTO queueflow.outcomes (id, created_at, due, finished_at, kind, status, deliveries,
@@ -49,21 +49,25 @@ BEGIN
                    -count(*) FILTER (WHERE place = 'scheduled'), -count(*) FILTER (WHERE place = 'ready'), count(*)
             FROM caught GROUP BY tenant, queue
         )
-        SELECT id FROM caught;
+        SELECT id FROM caught
+        WHERE (SELECT queueflow.note_job_endings(array_agg(id)) FROM caught WHERE is_step) IS NOT FALSE;
     END LOOP;
 END $$;
 
--- Removes those of the jobs that are finished, with all that hangs from them. Returns how many.
+-- Removes those of the jobs that are finished, with all that hangs from them, and returns how many.
+-- A step's job stays for as long as its workflow does.
 CREATE FUNCTION queueflow.delete_jobs(p_ids uuid[]) RETURNS integer
 LANGUAGE plpgsql AS $$
 DECLARE
-    ignored text;
+    ignored   text;
+    workflows uuid[];
 BEGIN
     WITH removed AS (
         DELETE FROM queueflow.outcomes WHERE ctid = ANY (ARRAY(
             SELECT (SELECT ctid FROM queueflow.outcomes o
                     WHERE (o.kind, o.status, o.created_at, o.id) = (j.kind, j.status, j.created_at, j.id))
-            FROM queueflow.job_states j WHERE j.id = ANY (p_ids)))
+            FROM queueflow.job_states j WHERE j.id = ANY (p_ids)
+              AND (j.workflow_id IS NULL OR (SELECT true FROM queueflow.workflows WHERE id = j.workflow_id) IS NULL)))
         RETURNING id, kind, status, retries
     ), letters AS (
         DELETE FROM queueflow.dead_letters
@@ -83,9 +87,13 @@ BEGIN
 
     DELETE FROM queueflow.attempts WHERE job_id = ANY (p_ids);
     WITH removed AS (
-        DELETE FROM queueflow.jobs WHERE id = ANY (p_ids) RETURNING id, tenant, idempotency_key
+        DELETE FROM queueflow.jobs WHERE id = ANY (p_ids) RETURNING id, tenant, idempotency_key, workflow_id
     )
-    SELECT queueflow.free_keys(array_agg(tenant), array_agg(idempotency_key), array_agg(id)) INTO ignored
-    FROM removed WHERE idempotency_key IS NOT NULL;
+    SELECT queueflow.free_keys(array_agg(tenant), array_agg(idempotency_key), array_agg(id)),
+           ARRAY(SELECT DISTINCT workflow_id FROM removed WHERE workflow_id IS NOT NULL)
+    INTO ignored, workflows FROM removed WHERE idempotency_key IS NOT NULL;
+    IF workflows <> '{}' THEN
+        PERFORM queueflow.delete_unused_contexts(workflows);
+    END IF;
     RETURN cardinality(p_ids);
 END $$;

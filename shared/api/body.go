@@ -35,7 +35,11 @@ func decodeBody(c *call, into any, opts json.Options) error {
 		return fault.Invalidf("the request body was cut short")
 	}
 	body := bytes.TrimSpace(bytes.TrimPrefix(buffer.Bytes(), []byte("\uFEFF")))
+	c.bodyBytes = len(body)
+	_, freeForm := into.(*job.Object)
 	switch {
+	case len(body) == 0 && freeForm:
+		return nil
 	case len(body) == 0:
 		return fault.Invalidf("the request body is empty; send a JSON object")
 	case string(body) == "null": // which would otherwise read as a filter that matches everything

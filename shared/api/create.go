@@ -109,6 +109,9 @@ func (a *API) createEach(c *call, in *createEach) (createdEach, error) {
 	if err := a.checkBatchSize(len(in.Jobs)); err != nil {
 		return createdEach{}, err
 	}
+	if c.r.Header.Get(keyHeader) != "" {
+		return createdEach{}, fault.Invalidf("the %s header does not apply here; give each job an idempotency_key", keyHeader)
+	}
 	results := make([]createResult, len(in.Jobs))
 	drafts := make([]job.Draft, 0, len(in.Jobs))
 	for i := range in.Jobs {

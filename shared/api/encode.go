@@ -38,7 +38,10 @@ func (b jsonText) job(prefix string, j *job.Job) jsonText {
 	if j.Error != nil {
 		b = b.text(`,"error_message":`, *j.Error)
 	}
-	if b = b.timeIfSet(`,"next_retry_at":`, j.NextRetryAt); j.Result != nil {
+	if b = b.timeIfSet(`,"next_retry_at":`, j.NextRetryAt); j.WorkflowID != (job.ID{}) {
+		b = b.id(`,"workflow_id":`, j.WorkflowID)
+	}
+	if b = b.textIfSet(`,"workflow_step_id":`, j.StepName); j.Result != nil {
 		b = b.raw(`,"result":`, j.Result)
 	}
 	return b.raw(`,"metadata":`, j.Metadata).textIfSet(`,"tenant_id":`, j.Tenant).

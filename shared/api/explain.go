@@ -42,7 +42,7 @@ func explain(err error, whole string) error {
 		return fault.Invalidf("%s is not a known field; did you mean %s?", field, nearestField(e.GoType, e.JSONPointer.LastToken()))
 	}
 	if fault.KindOf(e.Err) == fault.Invalid {
-		return fault.Within(field+" ", e.Err)
+		return fault.Within(field, e.Err) // a job.List has worded the rest
 	}
 	return fault.Invalidf("%s must be %s", field, expected(e.GoType))
 }

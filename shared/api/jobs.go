@@ -87,13 +87,7 @@ func (a *API) watchJob(c *call, _ *none) (statusStream[job.Job], error) {
 	return statusStream[job.Job]{a, a.store.WatchJob(c.tenant, id), func(j job.Job) bool { return j.Status.Final() }}, nil
 }
 
-func (a *API) cancelJob(c *call, _ *none) (none, error) {
-	id, err := c.id("job")
-	if err != nil {
-		return none{}, err
-	}
-	return none{}, a.store.Cancel(c, c.tenant, id)
-}
+func (a *API) cancelJob(c *call, _ *none) (none, error) { return c.act("job", a.store.Cancel) }
 
 type cancelJobs struct {
 	Bulk

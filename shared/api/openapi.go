@@ -24,6 +24,7 @@ func describe(routes []*route) *document {
 	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
 	schemas.RegisterTypeAlias(reflect.TypeFor[job.Object](), reflect.TypeFor[map[string]any]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[job.Time](), reflect.TypeFor[time.Time]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[job.Any](), reflect.TypeFor[any]())
 	d := &document{OpenAPI: &huma.OpenAPI{
 		OpenAPI: "3.1.0",
 		Info:    &huma.Info{Title: "QueueFlow", Version: Version, Description: "A job queue and workflow engine on PostgreSQL."},

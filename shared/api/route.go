@@ -122,6 +122,8 @@ type call struct {
 	identity
 	w http.ResponseWriter
 	r *http.Request
+
+	bodyBytes int
 }
 
 func (a *API) serve(rt *route) http.HandlerFunc {
@@ -161,6 +163,15 @@ func (c *call) id(resource string) (job.ID, error) {
 		return id, nil
 	}
 	return job.ID{}, fault.Missing(resource, job.CleanText(raw, job.MaxNameBytes))
+}
+
+// act does something to the tenant's resource that the path names.
+func (c *call) act(resource string, action func(ctx context.Context, tenant string, id job.ID) error) (none, error) {
+	id, err := c.id(resource)
+	if err != nil {
+		return none{}, err
+	}
+	return none{}, action(c, c.tenant, id)
 }
 
 func (c *call) queue() (string, error) {

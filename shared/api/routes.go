@@ -25,6 +25,16 @@ func (a *API) routes() []*route {
 		worker("POST /jobs/{id}/complete", "complete", "Complete a leased job", a.complete),
 		worker("POST /jobs/{id}/fail", "fail", "Fail a leased job", a.fail),
 
+		tenant("POST /workflows", "createWorkflow", "Create and start a workflow", a.createWorkflow).answers(created).keyed(),
+		tenant("GET /workflows", "listWorkflows", "List workflows", a.listWorkflows),
+		tenant("GET /workflows/{id}", "getWorkflow", "Get a workflow", a.getWorkflow),
+		tenant("GET /workflows/{id}/steps", "listSteps", "Get the state of a workflow's steps", a.listSteps),
+		tenant("GET /workflows/{id}/diagram", "drawWorkflow", "Draw a workflow in Mermaid", a.drawWorkflow),
+		tenant("GET /workflows/{id}/events", "watchWorkflow", "Stream a workflow's progress", a.watchWorkflow),
+		tenant("POST /workflows/{id}/cancel", "cancelWorkflow", "Cancel a workflow", a.cancelWorkflow),
+		tenant("POST /workflows/{id}/retry", "retryWorkflow", "Run a workflow's unsuccessful steps again", a.retryWorkflow),
+		tenant("POST /workflows/{id}/signals/{name}", "signalWorkflow", "Send a signal to a workflow", a.signalWorkflow),
+
 		tenant("GET /dlq", "listDeadLetters", "List dead letters", a.listDeadLetters),
 		tenant("GET /dlq/{id}", "getDeadLetter", "Get a dead letter", a.getDeadLetter),
 		tenant("POST /dlq/{id}/replay", "replayDeadLetter", "Run a dead letter again as a new job", a.replayDeadLetter).answers(created),

@@ -76,6 +76,7 @@ func (s *server) run(ctx context.Context, onReady func() error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	defer s.metricsPort.serve(metrics.Handler(registry), fail)()
+	defer background(st.Listen)()
 	ready := []any{"metrics_url", s.metricsPort.url}
 	if s.RunsDaemon() {
 		defer background(func(ctx context.Context) { upkeep.Run(ctx, st, s.upkeepOptions()) })()
@@ -106,7 +107,7 @@ func (s *server) startHandlers(st *store.Store, fail func(error)) (stop func()) 
 		opts.Tasks = demo.Tasks
 	}
 	handlers := api.New(st, opts)
-	stopListening := background(st.Listen, upkeep.Presence(st).Run)
+	stopPresence := background(upkeep.Presence(st).Run)
 	stopServing := s.apiPort.serve(handlers, fail)
 	stopDemo := background(func(ctx context.Context) {
 		if !s.Demo {
@@ -120,7 +121,7 @@ func (s *server) startHandlers(st *store.Store, fail func(error)) (stop func()) 
 		stopDemo()
 		handlers.Drain()
 		stopServing()
-		stopListening()
+		stopPresence()
 	}
 }
 

@@ -54,8 +54,8 @@ type API struct {
 
 // Daemon holds the settings of the daemon's loops.
 type Daemon struct {
-	RetentionHours        float64 `help:"Delete finished jobs after this long. Default: never."`
-	DLQRetentionHours     float64 `name:"dlq-retention-hours" help:"Delete unreplayed dead letters and their jobs after this long. Default: never."`
+	RetentionHours        float64 `placeholder:"HOURS" help:"Delete finished jobs and workflows after this long. Default: never."`
+	DLQRetentionHours     float64 `name:"dlq-retention-hours" placeholder:"HOURS" help:"Delete unreplayed dead letters and their jobs after this long. Default: never."`
 	RetentionIntervalSecs float64 `default:"10" help:"Pause between retention passes."`
 	JanitorIntervalSecs   float64 `default:"1" help:"Pause between the janitor's other passes."`
 	JanitorBatch          int     `default:"1000" help:"Most jobs in one of the janitor's transactions."`

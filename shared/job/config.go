@@ -69,6 +69,17 @@ func (c *ConfigInput) Clean() (Settings, error) {
 	return settings, err
 }
 
+// Full lays a cleaned config over the defaults.
+func (c *ConfigInput) Full() Config {
+	d := DefaultConfig
+	return Config{
+		MaxRetries: *cmp.Or(c.MaxRetries, &d.MaxRetries), RetryDelaySecs: *cmp.Or(c.RetryDelaySecs, &d.RetryDelaySecs),
+		RetryMaxDelaySecs: *cmp.Or(c.RetryMaxDelaySecs, &d.RetryMaxDelaySecs), RetryBackoff: *cmp.Or(c.RetryBackoff, &d.RetryBackoff),
+		JitterFactor: *cmp.Or(c.JitterFactor, &d.JitterFactor), TimeoutSecs: *cmp.Or(c.TimeoutSecs, c.Timeout, &d.TimeoutSecs),
+		Priority: c.Priority,
+	}
+}
+
 // CheckRange refuses a number that is present and outside low..high.
 func CheckRange[N int32 | float64](field string, value *N, low, high N) error {
 	if value != nil && (*value < low || *value > high) {

@@ -23,6 +23,7 @@ type Draft struct {
 	Priority            int32
 	RunAt               *time.Time
 	IdempotencyKey      string
+	Step                *StepLink
 }
 
 // Draft checks the request and fills in what it leaves out.

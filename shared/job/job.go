@@ -39,10 +39,26 @@ type Job struct {
 	RetryCount     int32     `json:"retry_count"`
 	Error          *string   `json:"error_message,omitzero"`
 	NextRetryAt    time.Time `json:"next_retry_at,omitzero"`
+	WorkflowID     ID        `json:"workflow_id,omitzero"`
+	StepName       string    `json:"workflow_step_id,omitzero" doc:"The step's name."`
 	Result         Object    `json:"result,omitzero"`
 	Metadata       Object    `json:"metadata"`
 	Tenant         string    `json:"tenant_id,omitzero"`
 	IdempotencyKey string    `json:"idempotency_key,omitzero"`
+
+	Step *StepLink `json:"-"`
+}
+
+// StepLink ties a job to the workflow step that it runs. It is stored with the job as JSON.
+type StepLink struct {
+	WorkflowID   ID     `json:"workflow_id"`
+	RootID       ID     `json:"root_id"` // the top of the workflow's family
+	Number       int32  `json:"number"`
+	Name         string `json:"name"`
+	Run          int32  `json:"run"`
+	Item         *int32 `json:"item,omitzero"`
+	ContextSeq   int64  `json:"context_seq,omitzero"`
+	ContextBytes int32  `json:"context_bytes,omitzero"` // 0: the job has no _context
 }
 
 // Lease is a job in the hands of a worker.

@@ -16,6 +16,10 @@ const MaxListItems = 10_000
 // stand for an item that takes hundreds.
 type List[T any] []T
 
+// Vetter is an item that can be refused as soon as it is decoded. Lists that nest need that, or
+// each would still be filled with empty items.
+type Vetter interface{ Vet() error }
+
 // UnmarshalJSONFrom implements json.UnmarshalerFrom.
 func (l *List[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	*l = nil
@@ -23,17 +27,21 @@ func (l *List[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if err != nil || first.Kind() == jsontext.KindNull {
 		return err
 	}
-	at := decoder.StackPointer()
 	if first.Kind() != jsontext.KindBeginArray {
-		return &json.SemanticError{JSONPointer: at, GoType: reflect.TypeFor[List[T]]()}
+		return &json.SemanticError{JSONPointer: decoder.StackPointer(), GoType: reflect.TypeFor[List[T]]()}
 	}
+	*l = List[T]{}
 	for decoder.PeekKind() != jsontext.KindEndArray {
 		if len(*l) == MaxListItems {
-			return &json.SemanticError{JSONPointer: at, Err: fault.Invalidf("is too long: no list may hold over %d items", MaxListItems)}
+			return &json.SemanticError{JSONPointer: decoder.StackPointer().Parent(), Err: fault.Invalidf(" is too long: no list may hold over %d items", MaxListItems)}
 		}
 		*l = append(*l, *new(T))
-		if err := json.UnmarshalDecode(decoder, &(*l)[len(*l)-1]); err != nil {
+		item := &(*l)[len(*l)-1]
+		if err := json.UnmarshalDecode(decoder, item); err != nil {
 			return err
+		}
+		if v, ok := any(item).(Vetter); ok && v.Vet() != nil {
+			return &json.SemanticError{JSONPointer: decoder.StackPointer(), Err: fault.Within(".", v.Vet())}
 		}
 	}
 	_, err = decoder.ReadToken()

@@ -35,24 +35,71 @@ func Members(object Object) iter.Seq2[string, jsontext.Value] {
 	}
 }
 
-// With returns a copy of a well-formed object in which the given members are set. The others
-// keep their order and their bytes.
+// Elements yields the elements of a well-formed array in order. They share its memory.
+func Elements(array jsontext.Value) iter.Seq[jsontext.Value] {
+	return func(yield func(jsontext.Value) bool) {
+		decoder := jsontext.NewDecoder(bytes.NewBuffer(array), Verbatim)
+		if open, err := decoder.ReadToken(); err != nil || open.Kind() != jsontext.KindBeginArray {
+			return
+		}
+		for kind := decoder.PeekKind(); kind != jsontext.KindEndArray && kind != jsontext.KindInvalid; kind = decoder.PeekKind() {
+			if !yield(nextValue(decoder, array)) {
+				return
+			}
+		}
+	}
+}
+
+// With returns a copy of a well-formed object in which the given members are set, or removed if
+// they have no value. The others keep their order and their bytes.
 func With(object Object, set ...Member) Object {
 	out := append(make(Object, 0, len(object)+64), '{')
-	for raw := range rawMembers(object) {
-		name := raw.name()
-		if !slices.ContainsFunc(set, func(m Member) bool { return m.Name == name }) {
-			out = append(append(append(append(out, raw.quotedName...), ':'), raw.value...), ',')
+	if !IsEmpty(object) {
+		replaced := make(map[string]bool, len(set))
+		for _, member := range set {
+			replaced[member.Name] = true
+		}
+		for raw := range rawMembers(object) {
+			if !replaced[raw.name()] {
+				out = raw.appendTo(out)
+			}
 		}
 	}
 	for _, member := range set {
-		out, _ = jsontext.AppendQuote(out, member.Name) // names are valid UTF-8
-		out = append(append(append(out, ':'), member.Value...), ',')
+		if member.Value != nil {
+			out, _ = jsontext.AppendQuote(out, member.Name) // names are valid UTF-8
+			out = rawMember{value: member.Value}.appendTo(out)
+		}
 	}
-	return append(bytes.TrimSuffix(out, []byte(",")), '}')
+	return closeObject(out)
 }
 
+// LastWins returns a well-formed object with only the last member of each name.
+func LastWins(object Object) Object {
+	members := slices.Collect(rawMembers(object))
+	last := make(map[string]int, len(members))
+	for i, raw := range members {
+		last[raw.name()] = i
+	}
+	if len(last) == len(members) {
+		return object
+	}
+	out := append(make(Object, 0, len(object)), '{')
+	for i, raw := range members {
+		if last[raw.name()] == i {
+			out = raw.appendTo(out)
+		}
+	}
+	return closeObject(out)
+}
+
+func closeObject(out Object) Object { return append(bytes.TrimSuffix(out, []byte(",")), '}') }
+
 type rawMember struct{ quotedName, value jsontext.Value }
+
+func (m rawMember) appendTo(out Object) Object {
+	return append(append(append(append(out, m.quotedName...), ':'), m.value...), ',')
+}
 
 func (m rawMember) name() string {
 	name, _ := jsontext.AppendUnquote(nil, m.quotedName) // a lone surrogate reads as U+FFFD

@@ -24,6 +24,12 @@ const ReservedKey = "queueflow"
 // that big numbers and odd escapes come back unchanged.
 type Object = jsontext.Value
 
+// Any is a user's JSON value of any kind. Null counts as absent.
+type Any struct{ jsontext.Value }
+
+// IsZero reports whether the value is absent.
+func (a Any) IsZero() bool { return len(a.Value) == 0 || a.Kind() == jsontext.KindNull }
+
 // Empty is the object with no members.
 var Empty = Object("{}")
 

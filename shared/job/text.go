@@ -26,10 +26,15 @@ func CheckQueue(field, name string) error {
 	if strings.ContainsFunc(name, unicode.IsSpace) {
 		return fault.Invalidf("%s must not contain spaces", field)
 	}
+	return CheckPathName(field, name)
+}
+
+// CheckPathName applies the rules for a name that will be a segment of a URL's path.
+func CheckPathName(field, name string) error {
 	if name == "/" || name == "." || name == ".." {
 		return fault.Invalidf("%s must not be %q, which a URL cannot hold", field, name)
 	}
-	return nil
+	return CheckName(field, name)
 }
 
 func checkName(field, name string, maxBytes int) error {

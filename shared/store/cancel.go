@@ -7,9 +7,8 @@ import (
 
 	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
+	"github.com/queueflow/queueflow/shared/workflow"
 )
-
-const cancelledByUser = "cancelled by user"
 
 // Cancel ends one of the tenant's jobs, wherever it is.
 func (s *Store) Cancel(ctx context.Context, tenant string, id job.ID) error {
@@ -46,20 +45,12 @@ func (s *Store) CancelMatching(ctx context.Context, tenant string, filter job.Fi
 }
 
 func (s *Store) cancel(ctx context.Context, ids []job.ID, statuses []job.Status) (int, error) {
-	var cancelled []job.ID
-	err := s.run(ctx, func(b *pgx.Batch) { queueCancel(b, ids, statuses, cancelledByUser, &cancelled) })
+	cancelled, err := query(ctx, s, pgx.RowTo[job.ID], `SELECT queueflow.cancel_jobs($1, $2::text[]::queueflow.status[], $3)`,
+		uuidsOf(ids), namesOf(statuses), workflow.CancelledByUser)
 	if err != nil {
 		return 0, err
 	}
 	s.watchers.touch(cancelled...)
+	s.wake(notesLine)
 	return len(cancelled), nil
-}
-
-func queueCancel(b *pgx.Batch, ids []job.ID, statuses []job.Status, why string, cancelled *[]job.ID) {
-	names := make([]string, len(statuses))
-	for i, status := range statuses {
-		names[i] = string(status)
-	}
-	b.Queue(`SELECT queueflow.cancel_jobs($1, $2::text[]::queueflow.status[], $3)`, uuidsOf(ids), names, why).
-		Query(collect(cancelled, pgx.RowTo[job.ID]))
 }

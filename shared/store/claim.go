@@ -67,7 +67,7 @@ func (c *claiming) scan(secret job.ID) func(pgx.Rows) error {
 		var priority, deliveries, retries pgtype.Int4
 		_, err := pgx.ForEachRow(rows, []any{
 			&r.id, &r.CreatedAt, &due, &priority, &deliveries, &retries, &r.Tenant, &c.leasedAt, &r.startedAt,
-			&r.Task, &r.payload, &r.config, &r.metadata, &r.idempotencyKey, &r.lastError, &r.nextRetryAt,
+			&r.Task, &r.payload, &r.config, &r.metadata, &r.idempotencyKey, &r.step, &r.lastError, &r.nextRetryAt,
 		}, func() error {
 			r.ScheduledAt, r.startedAt.Time = orElse(due, r.CreatedAt), orElse(r.startedAt, c.leasedAt)
 			r.priority, r.DeliveryCount, r.RetryCount = priority.Int32, deliveries.Int32+1, retries.Int32

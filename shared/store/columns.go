@@ -38,6 +38,17 @@ func objectOf(object job.Object) pgtype.Text {
 	return textOf(string(object))
 }
 
+// jsonOf encodes one of our own structs of checked values, which cannot fail.
+func jsonOf(value any) pgtype.Text { return textOf(string(job.MemberOf("", value).Value)) }
+
+func namesOf[S ~string](statuses []S) []string {
+	names := make([]string, len(statuses))
+	for i, status := range statuses {
+		names[i] = string(status)
+	}
+	return names
+}
+
 // sparse is a column that is mostly unset. It ends at its last set value, and the SQL reads the
 // rest as NULL, so a column that nobody uses costs nothing.
 type sparse[T comparable] []T

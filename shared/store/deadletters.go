@@ -24,14 +24,14 @@ func (s *Store) DeadLetters(ctx context.Context, tenant string, filter job.Filte
 	sql := fmt.Sprintf(`
 		SELECT l.* FROM (SELECT id AS listed FROM (%[1]s) m %[2]s OFFSET $9) m,
 		     LATERAL (SELECT %[3]s FROM queueflow.dead_letters WHERE id = m.listed LIMIT 1) l %[2]s`,
-		matchingLettersSQL(replayed, paging.order()), paging.order(), letterColumns)
+		matchingLettersSQL(letterShelves(replayed), paging.order()), paging.order(), letterColumns)
 
 	var page Page[job.DeadLetter]
 	err := s.run(ctx, func(b *pgx.Batch) {
 		b.Queue(sql, letterArgs(tenant, filter, rest, skip+paging.Limit+1, skip)...).
 			Query(collect(&page.Items, pgx.RowToStructByPos[job.DeadLetter]))
 		if paging.WithTotal {
-			b.Queue(`SELECT count(*) FROM (`+matchingLettersSQL(replayed, "")+`) m`, letterArgs(tenant, filter, whole, nil)...).
+			b.Queue(`SELECT count(*) FROM (`+matchingLettersSQL(letterShelves(replayed), "")+`) m`, letterArgs(tenant, filter, whole, nil)...).
 				QueryRow(into(&page.Total))
 		}
 	})
@@ -39,16 +39,19 @@ func (s *Store) DeadLetters(ctx context.Context, tenant string, filter job.Filte
 	return page, err
 }
 
-// matchingLettersSQL selects (created_at, id) of the first $8 dead letters, in order.
-func matchingLettersSQL(replayed *bool, order string) string {
-	var wanted []string
+func letterShelves(replayed *bool) (wanted []string) {
 	if replayed == nil || !*replayed {
 		wanted = append(wanted, `dead_letters p WHERE replayed_at IS NULL`)
 	}
 	if replayed == nil || *replayed {
 		wanted = append(wanted, `dead_letters p WHERE replayed_at IS NOT NULL`)
 	}
-	return fmt.Sprintf(`SELECT * FROM (%s) merged %s LIMIT $8`, mergeSQL(wanted, `p.task`, order), order)
+	return wanted
+}
+
+// matchingLettersSQL selects (created_at, id) of the first $8 dead letters on the shelves, in order.
+func matchingLettersSQL(shelves []string, order string) string {
+	return fmt.Sprintf(`SELECT * FROM (%s) merged %s LIMIT $8`, mergeSQL(shelves, `p.task`, order), order)
 }
 
 func letterArgs(tenant string, f job.Filter, s span, most any, more ...any) []any {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -86,16 +85,16 @@ type kindName struct{ tenant, queue, task string }
 
 // jobRows holds the arguments of insert_jobs, and then its results.
 type jobRows struct {
-	insertions               []*insertion
-	offer                    *offer
-	kinds                    map[kindName]int32
-	tenants, queues, tasks   []string
-	ids                      []job.ID
-	slots                    []int32
-	payloads                 []string
-	priorities               sparse[int32]
-	runAts                   sparse[pgtype.Timestamptz]
-	configs, metadatas, keys sparse[pgtype.Text]
+	insertions                      []*insertion
+	offer                           *offer
+	kinds                           map[kindName]int32
+	tenants, queues, tasks          []string
+	ids                             []job.ID
+	slots                           []int32
+	payloads                        []string
+	priorities                      sparse[int32]
+	runAts                          sparse[pgtype.Timestamptz]
+	configs, metadatas, steps, keys sparse[pgtype.Text]
 
 	results    []Enqueued
 	created    int
@@ -135,9 +134,11 @@ func (r *jobRows) add(d *job.Draft) {
 	r.runAts.set(i, timeOf(d.RunAt))
 	r.metadatas.set(i, objectOf(d.Metadata))
 	r.keys.set(i, textOf(d.IdempotencyKey))
+	if d.Step != nil {
+		r.steps.set(i, jsonOf(d.Step))
+	}
 	if d.Settings != (job.Settings{}) {
-		config, _ := json.Marshal(d.Settings) // checked numbers and strings always encode
-		r.configs.set(i, objectOf(config))
+		r.configs.set(i, jsonOf(&d.Settings))
 	}
 }
 
@@ -145,9 +146,9 @@ func (r *jobRows) add(d *job.Draft) {
 func (r *jobRows) queueInsert(b *pgx.Batch) {
 	first := r.insertions[0]
 	secret, term, claimID := r.offer.terms()
-	b.Queue(`SELECT * FROM queueflow.insert_jobs($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
+	b.Queue(`SELECT * FROM queueflow.insert_jobs($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11::text[]::jsonb[], $12, $13, $14, $15, $16, $17)`,
 		r.tenants, r.queues, r.tasks, r.slots, uuidsOf(r.ids), r.payloads, r.priorities.array(), r.runAts.array(),
-		r.configs.array(), r.metadatas.array(), r.keys.array(), cmp.Or(first.keyScope, "job"), textOf(first.batchKey),
+		r.configs.array(), r.metadatas.array(), r.steps.array(), r.keys.array(), cmp.Or(first.keyScope, "job"), textOf(first.batchKey),
 		secret, term, claimID,
 	).QueryRow(r.answer)
 }

@@ -15,20 +15,28 @@ func (s *Store) Exchange(ctx context.Context, reports []*job.Report, claim Claim
 		verdicts, err := s.Report(ctx, reports)
 		return verdicts, nil, err
 	}
-	c := &claiming{Claim: claim}
+	c, st := &claiming{Claim: claim}, newSettlement(reports)
+	var err error
 	if claim.Wait {
-		err := s.await(ctx, c)
-		return nil, c.leases, err
+		err = s.await(ctx, c)
+	} else {
+		err = s.exchange(ctx, st, c)
 	}
+	if err == nil {
+		err = s.addContexts(ctx, eachLeased(c.leases))
+	}
+	return st.verdicts, c.leases, err
+}
 
-	st := newSettlement(reports)
+func (s *Store) exchange(ctx context.Context, st *settlement, c *claiming) error {
 	var moves *moves
 	err := s.run(ctx, func(b *pgx.Batch) {
 		moves = queueReports(b, st)
 		s.queueClaim(b, c)
 	})
 	if err != nil {
-		return nil, nil, err
+		c.leases = nil
+		return err
 	}
 	s.moved(moves)
 	if s.claimed(c) {
@@ -37,7 +45,7 @@ func (s *Store) Exchange(ctx context.Context, reports []*job.Report, claim Claim
 	if err == nil {
 		err = s.explainRefusals(ctx, st)
 	}
-	return st.verdicts, c.leases, err
+	return err
 }
 
 // try claims once.

@@ -41,7 +41,7 @@ WITH up AS MATERIALIZED (
 	        AND least(term_secs, 300) * interval '1 second' < (SELECT seen_at - since FROM up)
 	      ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED) l
 )
-SELECT ids[n], queue, place FROM expired, queueflow.end_attempts(ids, secrets, outcomes, errors, '{}', '{}')`
+SELECT ids[n], queue, place, noted IS TRUE FROM expired, queueflow.end_attempts(ids, secrets, outcomes, errors, '{}', '{}')`
 
 // ReclaimExpired ends the deliveries whose leases have run out, batch at a time, and returns how many.
 func (s *Store) ReclaimExpired(ctx context.Context, batch int) (int, error) {
@@ -52,10 +52,11 @@ func (s *Store) ReclaimExpired(ctx context.Context, batch int) (int, error) {
 			m = moves{}
 			b.Queue(reclaimSQL, uuidOf(after), batch, leaseExpired).Query(func(rows pgx.Rows) error {
 				var id job.ID
+				var noted bool
 				var queue, place string
-				_, err := pgx.ForEachRow(rows, []any{&id, &queue, &place}, func() error {
+				_, err := pgx.ForEachRow(rows, []any{&id, &queue, &place, &noted}, func() error {
 					m.ids = append(m.ids, id)
-					m.ended(queue, place, true)
+					m.ended(queue, place, true, noted)
 					return nil
 				})
 				return err

@@ -30,7 +30,7 @@ var invariants = map[string]string{
 	"every count equals the rows": `
 		WITH counted AS (
 			SELECT tenant, queue, scheduled, ready, running, completed, failed, cancelled, retries, dead_letters
-			FROM queueflow.totals WHERE (scheduled, ready, running, completed, failed, cancelled, retries, dead_letters) <> (0, 0, 0, 0, 0, 0, 0, 0)
+			FROM queueflow.totals WHERE queue <> '' AND (scheduled, ready, running, completed, failed, cancelled, retries, dead_letters) <> (0, 0, 0, 0, 0, 0, 0, 0)
 		), actual AS (
 			SELECT j.tenant, j.queue, count(*) FILTER (WHERE place = 'scheduled'), count(*) FILTER (WHERE place = 'ready'),
 			       count(*) FILTER (WHERE place = 'running'), count(*) FILTER (WHERE place = 'completed'),
@@ -38,6 +38,12 @@ var invariants = map[string]string{
 			FROM queueflow.jobs j JOIN (` + placesSQL + `) p USING (id) LEFT JOIN queueflow.dead_letters l ON l.job_id = j.id
 			GROUP BY j.tenant, j.queue)
 		(TABLE counted EXCEPT TABLE actual) UNION ALL (TABLE actual EXCEPT TABLE counted)`,
+	"a workflow's counts equal its steps": `
+		SELECT FROM queueflow.workflows w, LATERAL (
+			SELECT count(*) AS steps, count(*) FILTER (WHERE status = 'pending') AS open,
+			       count(*) FILTER (WHERE status = 'completed' OR passed) AS succeeded
+			FROM queueflow.steps WHERE workflow_id = w.id) s
+		WHERE (w.step_count, w.open, w.succeeded, w.status = 'running') <> (s.steps, s.open, s.succeeded, s.open > 0)`,
 	"failed jobs and dead letters pair up": `
 		SELECT FROM queueflow.dead_letters l FULL JOIN (SELECT id FROM queueflow.outcomes WHERE status = 'failed') o ON o.id = l.job_id
 		WHERE l.id IS NULL OR o.id IS NULL`,

@@ -16,7 +16,7 @@ type jobRow struct {
 	job.Job
 	id                                  pgtype.UUID
 	priority                            int32
-	payload, result, metadata           []byte
+	payload, result, metadata, step     []byte
 	config, idempotencyKey, lastError   pgtype.Text
 	startedAt, completedAt, nextRetryAt pgtype.Timestamptz
 
@@ -42,13 +42,19 @@ func (r *jobRow) job() (job.Job, error) {
 	if r.lastError.Valid {
 		j.Error = new(r.lastError.String)
 	}
+	if r.step != nil {
+		if err := json.Unmarshal(r.step, &j.Step); err != nil {
+			return job.Job{}, err
+		}
+		j.WorkflowID, j.StepName = j.Step.WorkflowID, j.Step.Name
+	}
 	return j, nil
 }
 
 // jobColumns are the columns of the view job_states that scanJob reads.
 const jobColumns = `j.id, j.tenant, j.queue, j.task, j.payload, j.config::text, j.priority, j.metadata,
 	j.idempotency_key, j.status::text, j.created_at, j.due, j.started_at, j.finished_at, j.deliveries,
-	j.retries, j.error, j.next_retry_at, j.result`
+	j.retries, j.error, j.next_retry_at, j.result, j.step::text`
 
 func scanJob(row pgx.CollectableRow) (job.Job, error) { return scanJobAnd(row) }
 
@@ -57,7 +63,7 @@ func scanJobAnd(row pgx.CollectableRow, more ...any) (job.Job, error) {
 	err := row.Scan(append([]any{
 		&r.id, &r.Tenant, &r.Queue, &r.Task, &r.payload, &r.config, &r.priority, &r.metadata,
 		&r.idempotencyKey, &r.Status, &r.CreatedAt, &r.ScheduledAt, &r.startedAt, &r.completedAt, &r.DeliveryCount,
-		&r.RetryCount, &r.lastError, &r.nextRetryAt, &r.result,
+		&r.RetryCount, &r.lastError, &r.nextRetryAt, &r.result, &r.step,
 	}, more...)...)
 	if err != nil {
 		return job.Job{}, err
@@ -82,6 +88,9 @@ func owned[T any](found []T, err error, resource string, id any, isTenants func(
 // Job returns one of the tenant's jobs.
 func (s *Store) Job(ctx context.Context, tenant string, id job.ID) (job.Job, error) {
 	found, err := query(ctx, s, scanJob, `SELECT `+jobColumns+` FROM queueflow.job_states j WHERE id = $1`, uuidOf(id))
+	if err == nil {
+		err = s.addContexts(ctx, eachJob(found))
+	}
 	return owned(found, err, "job", id, func(j job.Job) bool { return j.Tenant == tenant })
 }
 

@@ -63,6 +63,19 @@ func matchingJobsSQL(statuses []job.Status, order string) string {
 	return fmt.Sprintf(`SELECT * FROM (%s) merged %s LIMIT $8`, strings.Join(parts, ` UNION ALL `), order)
 }
 
+// pageSQL selects columns of the rows that `matching` finds, after skipping as many as the argument
+// numbered skipArg says, and for as long as their sizes fit the reply budget. Each ends with how
+// many there were without that budget.
+func pageSQL(columns, table, alias, size, matching, order string, skipArg int) string {
+	return fmt.Sprintf(`
+		SELECT %[1]s, found FROM (
+			SELECT %[3]s.*, count(*) OVER () AS found, row_number() OVER running AS n, sum(%[4]s) OVER running AS bytes
+			FROM (SELECT id AS listed FROM (%[5]s) m %[6]s OFFSET $%[7]d) m,
+			     LATERAL (SELECT * FROM queueflow.%[2]s WHERE id = m.listed LIMIT 1) %[3]s
+			WINDOW running AS (%[6]s)) %[3]s
+		WHERE n = 1 OR bytes <= %[8]d %[6]s`, columns, table, alias, size, matching, order, skipArg, replyBudget)
+}
+
 func jobArgs(tenant string, f job.Filter, s span, most any, more ...any) []any {
 	return append([]any{tenant, f.Queue, f.Task, s.from.CreatedAt, uuidOf(s.from.ID), s.to.CreatedAt, uuidOf(s.to.ID), most}, more...)
 }
@@ -79,26 +92,21 @@ func (s *Store) Jobs(ctx context.Context, tenant string, filter job.Filter, stat
 	}
 	whole := spanOf(filter.CreatedAfter, filter.CreatedBefore)
 	rest, skip := paging.rest(whole)
-	sql := fmt.Sprintf(`
-		SELECT %[1]s, found FROM (
-			SELECT j.*, count(*) OVER () AS found,
-			       sum(j.size + coalesce(octet_length(j.result), 0) + coalesce(octet_length(j.error), 0))
-			           OVER (%[2]s ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before,
-			       coalesce(octet_length(j.result), 0) AS result_size
-			FROM (SELECT id AS listed FROM (%[3]s) m %[2]s OFFSET $9) m,
-			     LATERAL (SELECT * FROM queueflow.job_states WHERE id = m.listed LIMIT 1) j) j
-		WHERE bytes_before IS NULL OR bytes_before + j.size + result_size <= $10 %[2]s`,
-		jobColumns, paging.order(), matchingJobsSQL(statuses, paging.order()))
+	const size = `j.size + coalesce(octet_length(j.result), 0) + coalesce(octet_length(j.error), 0)`
+	sql := pageSQL(jobColumns, "job_states", "j", size, matchingJobsSQL(statuses, paging.order()), paging.order(), 9)
 
 	var found int
 	err := s.run(ctx, func(b *pgx.Batch) {
-		b.Queue(sql, jobArgs(tenant, filter, rest, skip+paging.Limit+1, skip, replyBudget)...).
+		b.Queue(sql, jobArgs(tenant, filter, rest, skip+paging.Limit+1, skip)...).
 			Query(collect(&page.Items, func(row pgx.CollectableRow) (job.Job, error) { return scanJobAnd(row, &found) }))
 		if paging.WithTotal {
 			b.Queue(`SELECT count(*) FROM (`+matchingJobsSQL(statuses, "")+`) m`, jobArgs(tenant, filter, whole, nil)...).
 				QueryRow(into(&page.Total))
 		}
 	})
+	if err == nil {
+		err = s.addContexts(ctx, eachJob(page.Items))
+	}
 	page.cut(paging.Limit, found, func(j job.Job) Position { return Position{j.CreatedAt, j.ID} })
 	return page, err
 }

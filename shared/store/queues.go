@@ -16,7 +16,7 @@ func queueStatsSQL(condition string) string {
 	SELECT t.queue, sum(t.ready + due.jobs)::bigint, sum(t.scheduled - due.jobs)::bigint, sum(t.running)::bigint,
 	       floor(date_part('epoch', clock_timestamp() - min(least(due.oldest, head.oldest))))::bigint,
 	       bool_and(queueflow.is_paused(t.tenant, t.queue))
-	FROM (SELECT * FROM queueflow.totals WHERE ` + condition + `) t, LATERAL (
+	FROM (SELECT * FROM queueflow.totals WHERE queue <> '' AND ` + condition + `) t, LATERAL (
 		SELECT count(*) AS jobs, min(s.due) AS oldest FROM queueflow.scheduled s
 		WHERE t.scheduled > 0 AND s.queue = t.queue AND s.due <= now() AND s.tenant = t.tenant
 	) due, LATERAL (
@@ -61,17 +61,26 @@ func (s *Store) SetPaused(ctx context.Context, tenant, queue string, paused bool
 }
 
 const statsSQL = `
-SELECT coalesce(sum(scheduled + ready + running + completed + failed + cancelled), 0)::bigint,
-       coalesce(sum(completed), 0)::bigint, coalesce(sum(failed), 0)::bigint,
-       coalesce(sum(retries), 0)::bigint, coalesce(sum(dead_letters), 0)::bigint
-FROM queueflow.totals WHERE tenant = $1`
+SELECT queue = '', sum(scheduled + ready + running + completed + failed + cancelled)::bigint,
+       sum(completed)::bigint, sum(failed)::bigint, sum(retries)::bigint, sum(dead_letters)::bigint
+FROM queueflow.totals WHERE tenant = $1 GROUP BY 1`
 
 // Stats counts what is stored for the tenant.
 func (s *Store) Stats(ctx context.Context, tenant string) (job.Stats, error) {
+	type row struct {
+		OfWorkflows                                  bool
+		Created, Completed, Failed, Retried, Letters int64
+	}
+	rows, err := query(ctx, s, pgx.RowToStructByPos[row], statsSQL, tenant)
 	var st job.Stats
-	err := s.run(ctx, func(b *pgx.Batch) {
-		b.Queue(statsSQL, tenant).QueryRow(into(&st.JobsCreated, &st.JobsCompleted, &st.JobsFailed, &st.JobsRetried, &st.JobsDeadLettered))
-	})
+	for _, r := range rows {
+		if r.OfWorkflows {
+			st.WorkflowsCreated, st.WorkflowsCompleted, st.WorkflowsFailed = r.Created, r.Completed, r.Failed
+		} else {
+			st.JobsCreated, st.JobsCompleted, st.JobsFailed = r.Created, r.Completed, r.Failed
+			st.JobsRetried, st.JobsDeadLettered = r.Retried, r.Letters
+		}
+	}
 	return st, err
 }
 

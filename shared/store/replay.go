@@ -43,10 +43,12 @@ func (s *Store) Replay(ctx context.Context, tenant string, id int64) (job.ID, er
 // than limit only when there are no more. If it fails, those that it returns stay replayed.
 func (s *Store) ReplayMatching(ctx context.Context, tenant string, filter job.Filter, limit int) ([]Replayed, error) {
 	order := Paging{Ascending: true}.order()
+	// A workflow's steps are left to its retry, which would run them again.
+	replayable := []string{`dead_letters p WHERE replayed_at IS NULL AND NOT is_step`}
 	sql := `
 		SELECT id FROM (
 			SELECT m.id, m.created_at, sum(j.size) OVER (` + order + `) - j.size AS bytes_before
-			FROM (` + matchingLettersSQL(new(false), order) + `) m, LATERAL (
+			FROM (` + matchingLettersSQL(replayable, order) + `) m, LATERAL (
 				SELECT queueflow.reply_size(j) AS size FROM queueflow.jobs j
 				WHERE j.id = (SELECT job_id FROM queueflow.dead_letters WHERE id = m.id) LIMIT 1) j) sized
 		WHERE bytes_before < $9 ` + order
@@ -76,7 +78,8 @@ func (s *Store) ReplayMatching(ctx context.Context, tenant string, filter job.Fi
 
 const lockLettersSQL = `
 SELECT l.id, l.job_id, j.tenant, j.queue, j.task, j.payload, coalesce(j.metadata, '{}'),
-       coalesce(j.config::text, '{}'), j.priority
+       coalesce(j.config::text, '{}'), j.priority,
+       CASE WHEN j.step ? 'context_bytes' THEN queueflow.context_at(j.workflow_id, coalesce((j.step -> 'context_seq')::bigint, 0)) END
 FROM (SELECT * FROM queueflow.dead_letters WHERE id = ANY ($1) ORDER BY id FOR UPDATE) l,
      LATERAL (SELECT * FROM queueflow.jobs WHERE id = l.job_id LIMIT 1) j
 WHERE (l.replayed_at IS NULL) IS TRUE
@@ -114,11 +117,13 @@ func (s *Store) replay(ctx context.Context, letterIDs []int64) (replayed []Repla
 
 func scanReplay(row pgx.CollectableRow) (letterID int64, d job.Draft, err error) {
 	var jobID job.ID
-	var payload, metadata, settings []byte
-	if err := row.Scan(&letterID, &jobID, &d.Tenant, &d.Queue, &d.Task, &payload, &metadata, &settings, &d.Priority); err != nil {
+	var payload, metadata, settings, context []byte
+	if err := row.Scan(&letterID, &jobID, &d.Tenant, &d.Queue, &d.Task, &payload, &metadata, &settings, &d.Priority, &context); err != nil {
 		return 0, d, err
 	}
-	d.Payload = payload
+	if d.Payload = payload; context != nil {
+		d.Payload = job.With(payload, contextMember(context))
+	}
 	d.Metadata = job.With(metadata, job.MemberOf("replayed_from_job", jobID), job.MemberOf("replayed_from_dead_letter", letterID))
 	return letterID, d, json.Unmarshal(settings, &d.Settings)
 }

@@ -130,10 +130,11 @@ func queueCompletions(b *pgx.Batch, entries []*entry, m *moves) {
 	b.Queue(`SELECT * FROM queueflow.complete_jobs($1, $2, $3)`, ids, secrets, results.array()).Query(func(rows pgx.Rows) error {
 		var n int32
 		var ranSecs float64
-		_, err := pgx.ForEachRow(rows, []any{&n, &ranSecs}, func() error {
+		var noted pgtype.Bool
+		_, err := pgx.ForEachRow(rows, []any{&n, &ranSecs, &noted}, func() error {
 			entries[n-1].applied = true
 			m.ids, m.ranSecs = append(m.ids, entries[n-1].id), append(m.ranSecs, ranSecs)
-			m.completed++
+			m.completed, m.noted = m.completed+1, noted.Bool
 			return nil
 		})
 		return err
@@ -159,15 +160,16 @@ func queueEndings(b *pgx.Batch, entries []*entry, m *moves) {
 		ids, secrets, outcomes, messages.array(), reasons.array(), delays).Query(func(rows pgx.Rows) error {
 		var n int32
 		var ranSecs float64
+		var noted pgtype.Bool
 		var queue, place string
-		_, err := pgx.ForEachRow(rows, []any{&n, &ranSecs, &queue, &place}, func() error {
+		_, err := pgx.ForEachRow(rows, []any{&n, &ranSecs, &queue, &place, &noted}, func() error {
 			e := entries[n-1]
 			e.applied = true
 			m.ids = append(m.ids, e.id)
 			if e.Action == job.Fail {
 				m.ranSecs = append(m.ranSecs, ranSecs)
 			}
-			m.ended(queue, place, e.Action == job.Fail)
+			m.ended(queue, place, e.Action == job.Fail, noted.Bool)
 			return nil
 		})
 		return err
@@ -182,11 +184,13 @@ type moves struct {
 	ids                      []job.ID
 	ranSecs                  []float64
 	readyOn                  []string // queues
+	noted                    bool     // a workflow was left a note
 	handedBack               bool     // a job went back to its old place in line
 	completed, retried, dead int
 }
 
-func (m *moves) ended(queue, place string, spent bool) {
+func (m *moves) ended(queue, place string, spent, noted bool) {
+	m.noted = m.noted || noted
 	if place == "ready" {
 		m.readyOn = append(m.readyOn, queue)
 		m.handedBack = m.handedBack || !spent
@@ -209,6 +213,9 @@ func (s *Store) moved(m *moves) {
 	s.watchers.touch(m.ids...)
 	if m.handedBack {
 		s.cursors.lift(m.readyOn...)
+	}
+	if m.noted {
+		m.readyOn = append(m.readyOn, notesLine)
 	}
 	s.wake(m.readyOn...)
 }

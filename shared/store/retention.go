@@ -45,6 +45,14 @@ func (e expiring) purgeSQL() string {
 		FROM seen`
 }
 
+const purgeFamiliesSQL = `
+SELECT queueflow.delete_families(ARRAY(
+	SELECT id FROM (
+		SELECT id, sum(step_count) OVER (ROWS UNBOUNDED PRECEDING) - step_count AS steps_before FROM (
+			SELECT id, step_count FROM queueflow.workflows WHERE parent_id IS NULL AND completed_at < $1
+			ORDER BY completed_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED) locked) summed
+	WHERE steps_before < $2)) <> '{}'`
+
 // A batch's key lasts as long as any of its jobs.
 const purgeBatchKeysSQL = `
 WITH seen AS MATERIALIZED (
@@ -59,6 +67,10 @@ SELECT max(created_at) FROM seen`
 // Purge deletes what has outlived its retention, batch at a time, and returns how many jobs.
 func (s *Store) Purge(ctx context.Context, keep Retention, batch int) (total int, err error) {
 	now, err := s.now(ctx)
+	// Workflows go first, since each keeps its jobs.
+	for more := keep.Finished > 0; err == nil && more; {
+		more, err = queryValue[bool](ctx, s, purgeFamiliesSQL, now.Add(-keep.Finished), batch)
+	}
 	for _, set := range expiringSets {
 		lifetime := keep.Finished
 		if set.open {

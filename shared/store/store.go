@@ -31,12 +31,13 @@ type Store struct {
 	pool     *pgxpool.Pool
 	activity *metrics.Activity
 
-	enqueues group[*insertion]
-	reports  group[*settlement]
-	lines    lines
-	cursors  cursors
-	watchers watchers
-	notifier notifier
+	enqueues               group[*insertion]
+	reports                group[*settlement]
+	creations              group[*NewWorkflow]
+	lines                  lines
+	cursors                cursors
+	watchers, flowWatchers watchers
+	notifier               notifier
 }
 
 // Open makes a Store. It connects on first use.
@@ -68,7 +69,8 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	}
 	s.enqueues.commit = s.insert
 	s.reports.commit = s.settle
-	s.watchers.probe = s.statuses
+	s.creations.commit = s.createWorkflows
+	s.watchers.probe, s.flowWatchers.probe = s.statuses, s.progressVersions
 	s.notifier.init(s.notify)
 	return s, nil
 }

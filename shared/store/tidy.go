@@ -66,7 +66,7 @@ func (s *Store) ForgetClosedClaims(ctx context.Context) error {
 }
 
 // churningTables lose their rows as fast as they gain them.
-var churningTables = []string{"ready", "leases", "scheduled", "count_deltas", "counts", "presence"}
+var churningTables = []string{"ready", "leases", "scheduled", "notes", "count_deltas", "counts", "presence"}
 
 // A vacuum reads the whole of each index, so a large backlog must have more to gain from one.
 const needVacuumSQL = `

@@ -1,0 +1,112 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/queueflow/queueflow/shared/job"
+	"github.com/queueflow/queueflow/shared/workflow"
+)
+
+const (
+	// startBudget is about how many bytes of work one transaction starts. The rest is left in notes.
+	startBudget = 8 << 20
+	// A cascade that is still asking for steps after this many loads gets them all.
+	maxPiecemealLoads = 8
+)
+
+// flow is a workflow on its way through a transaction.
+type flow struct {
+	flowHeader
+	workflow.Snapshot
+	events []workflow.Event
+
+	definition *workflow.CreateWorkflow // set if the workflow is being created
+	found      bool
+	loads      int
+	result     workflow.State
+}
+
+// flowHeader is what never changes in a row of `workflows`.
+type flowHeader struct {
+	ID             job.ID `json:"id"`
+	RootID         job.ID `json:"root_id"`
+	Tenant         string `json:"tenant"`
+	DefaultQueue   string `json:"default_queue"`
+	IdempotencyKey string `json:"idempotency_key,omitzero"`
+	ParentID       job.ID `json:"parent_id,omitzero"`
+	ParentStep     int32  `json:"parent_step"`
+	ParentStepName string `json:"parent_step_name,omitzero"`
+	ParentRun      int32  `json:"parent_run"`
+}
+
+func newFlow(header flowHeader, definition *workflow.CreateWorkflow, context job.Object) *flow {
+	return &flow{
+		flowHeader: header, Snapshot: *workflow.NewSnapshot(definition, context), definition: definition,
+		found: true, events: []workflow.Event{{Kind: workflow.Begin}},
+	}
+}
+
+func storedFlow(id job.ID, events ...workflow.Event) *flow {
+	return &flow{flowHeader: flowHeader{ID: id}, events: events}
+}
+
+// advancer takes workflows through workflow.Advance in one transaction, which holds the locks of
+// their families. It loads what that function asks for and writes what it decides, for all of the
+// workflows together.
+type advancer struct {
+	*tx
+	store  *Store
+	budget int
+	writes flowWrites
+	next   []*flow // sub-workflows to create or cancel, once this wave is written
+}
+
+func (s *Store) advance(t *tx, flows []*flow) error {
+	a := &advancer{tx: t, store: s, budget: startBudget}
+	for ; len(flows) > 0; flows, a.next = a.next, nil {
+		if err := a.wave(flows); err != nil {
+			return err
+		}
+		if err := a.queueWrites(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *advancer) wave(flows []*flow) error {
+	var loads flowLoads
+	for _, f := range flows {
+		if !f.found {
+			loads.addFirst(f)
+		}
+	}
+	for flows = slices.Clone(flows); len(flows) > 0; {
+		if err := loads.run(a.tx); err != nil {
+			return err
+		}
+		loads = flowLoads{}
+		blocked := flows[:0]
+		for _, f := range flows {
+			if !f.found {
+				continue // deleted since its note was written
+			}
+			budget := a.budget
+			if f.Context != nil {
+				budget = max(budget, 1) // it has been paid for
+			}
+			outcome, needs := workflow.Advance(&f.Snapshot, f.events, budget)
+			if needs.Any() {
+				a.budget -= loads.add(f, needs)
+				blocked = append(blocked, f)
+				continue
+			}
+			a.budget -= outcome.Spent
+			if err := a.record(f, &outcome); err != nil {
+				return err
+			}
+		}
+		flows = blocked
+	}
+	return nil
+}

@@ -1,0 +1,270 @@
+package store
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/queueflow/queueflow/shared/job"
+	"github.com/queueflow/queueflow/shared/workflow"
+)
+
+// draftBytes is how much of new jobs a transaction holds in memory before it sends them.
+const draftBytes = 4 << 20
+
+// flowWrites gathers the rows that the outcomes of many workflows change. They travel as JSON.
+type flowWrites struct {
+	newFlows     []newFlowRow
+	changedFlows []flowRow
+	newSteps     []newStepRow
+	changedSteps []nodeRow
+	parts        []partRow
+	notes        []noteRow
+	stops        map[string][]nodeRow // by reason
+	counts       map[string]*flowCounts
+
+	drafts     []job.Draft
+	draftNodes []*workflow.Node // for each draft, the step that shows its id, if any
+	draftBytes int
+}
+
+type flowRow struct {
+	ID job.ID `json:"id"`
+	workflow.State
+}
+
+type newFlowRow struct {
+	Header      flowHeader     `json:",embed"`
+	State       workflow.State `json:",embed"`
+	Name        string         `json:"name"`
+	Metadata    string         `json:"metadata"`
+	TimeoutSecs *int32         `json:"timeout_secs"`
+	StepCount   int32          `json:"step_count"`
+	Size        int            `json:"size"`
+}
+
+type nodeRow struct {
+	WorkflowID job.ID `json:"workflow_id"`
+	*workflow.Node
+}
+
+type newStepRow struct {
+	Row        nodeRow `json:",embed"`
+	Signal     *string `json:"signal,omitzero"`
+	Dependents []int32 `json:"dependents"`
+	Definition string  `json:"definition"`
+}
+
+type partRow struct {
+	WorkflowID job.ID `json:"workflow_id"`
+	Seq        int64  `json:"seq"`
+	Members    string `json:"members"`
+}
+
+type noteRow struct {
+	RootID     job.ID        `json:"root_id"`
+	WorkflowID job.ID        `json:"workflow_id"`
+	Kind       workflow.Kind `json:"kind"`
+	Step       int32         `json:"step"`
+	Run        int32         `json:"run"`
+	Subject    job.ID        `json:"subject,omitzero"`
+	DelaySecs  int32         `json:"delay_secs"`
+}
+
+// record turns one workflow's outcome into rows.
+func (a *advancer) record(f *flow, out *workflow.Outcome) error {
+	w := &a.writes
+	f.result = out.State
+	if f.definition != nil {
+		if err := w.addNew(f, out); err != nil {
+			return err
+		}
+	} else if len(out.Changed) > 0 || out.State != f.State {
+		w.changedFlows = append(w.changedFlows, flowRow{f.ID, out.State})
+		for _, node := range out.Changed {
+			w.changedSteps = append(w.changedSteps, nodeRow{f.ID, node})
+		}
+	}
+	w.count(f.Tenant, f.Status, out.Status)
+	for _, part := range out.Parts {
+		w.addPart(f.ID, part)
+	}
+	for _, t := range out.Timers {
+		w.notes = append(w.notes, noteRow{RootID: f.RootID, WorkflowID: f.ID, Kind: t.Kind, Step: t.Step, Run: t.Run, DelaySecs: t.DelaySecs})
+	}
+	if out.Status.Final() && out.State != f.State && f.ParentID != (job.ID{}) {
+		w.notes = append(w.notes, noteRow{
+			RootID: f.RootID, WorkflowID: f.ParentID, Kind: workflow.ChildEnd, Step: f.ParentStep, Run: f.ParentRun, Subject: f.ID,
+		})
+	}
+	a.recordChildren(f, out)
+	return a.recordJobs(f, out.Jobs)
+}
+
+// addNew relies on Begin having changed every step.
+func (w *flowWrites) addNew(f *flow, out *workflow.Outcome) error {
+	const stepOverhead = 300 // for the defaults that a reply spells out
+	size := len(f.definition.Metadata)
+	for _, node := range out.Changed {
+		definition, err := json.Marshal(node.Plan.Step, job.Verbatim)
+		if err != nil {
+			return err
+		}
+		size += len(definition) + stepOverhead
+		w.newSteps = append(w.newSteps, newStepRow{nodeRow{f.ID, node}, node.Plan.Step.Signal, node.Plan.Dependents, string(definition)})
+	}
+	w.newFlows = append(w.newFlows, newFlowRow{
+		f.flowHeader, out.State, f.definition.Name, string(f.definition.Metadata), f.TimeoutSecs, f.StepCount, size,
+	})
+	w.addPart(f.ID, workflow.Part{Object: f.Context})
+	return nil
+}
+
+func (w *flowWrites) addPart(id job.ID, part workflow.Part) {
+	if !job.IsEmpty(part.Object) {
+		w.parts = append(w.parts, partRow{id, part.Seq, string(part.Object[1 : len(part.Object)-1])})
+	}
+}
+
+func (a *advancer) recordChildren(f *flow, out *workflow.Outcome) {
+	for _, child := range out.Children {
+		node := child.Node
+		node.ChildID = job.NewIDs(1)[0]
+		a.next = append(a.next, newFlow(flowHeader{
+			ID: node.ChildID, RootID: f.RootID, Tenant: f.Tenant, DefaultQueue: f.DefaultQueue,
+			ParentID: f.ID, ParentStep: node.Number, ParentStepName: node.Name, ParentRun: node.Run,
+		}, node.Plan.Step.Workflow, child.Context))
+	}
+	for _, stopped := range out.Stopped {
+		if node := stopped.Node; node.ChildID != (job.ID{}) {
+			a.next = append(a.next, storedFlow(node.ChildID, workflow.Event{Kind: workflow.Cancel, Error: workflow.ParentEnded}))
+		} else if node.JobID != (job.ID{}) {
+			if a.writes.stops == nil {
+				a.writes.stops = map[string][]nodeRow{}
+			}
+			a.writes.stops[stopped.Reason] = append(a.writes.stops[stopped.Reason], nodeRow{f.ID, node})
+		}
+	}
+}
+
+func (a *advancer) recordJobs(f *flow, starts []workflow.Jobs) error {
+	w := &a.writes
+	for _, jobs := range starts {
+		node := jobs.Node
+		for draft := range jobs.Drafts(job.Draft{Tenant: f.Tenant, Queue: f.DefaultQueue}, job.StepLink{WorkflowID: f.ID, RootID: f.RootID}) {
+			w.drafts, w.draftNodes, node = append(w.drafts, draft), append(w.draftNodes, node), nil
+			if w.draftBytes += len(draft.Payload) + len(draft.Metadata); w.draftBytes > draftBytes {
+				rows := a.queueDrafts()
+				if err := a.flush(); err != nil {
+					return err
+				}
+				rows.insertions, rows.payloads = nil, nil // not needed for the commit
+			}
+		}
+	}
+	return nil
+}
+
+func (a *advancer) queueDrafts() *jobRows {
+	w := &a.writes
+	rows := newJobRows(&insertion{drafts: w.drafts})
+	rows.queueInsert(a.Batch)
+	for i, node := range w.draftNodes {
+		if node != nil {
+			node.JobID = rows.ids[i]
+		}
+	}
+	w.drafts, w.draftNodes, w.draftBytes = nil, nil, 0
+	a.afterCommit(func() { a.store.inserted(rows) })
+	return rows
+}
+
+// queueWrites adds one statement for each sort of row that there is.
+func (a *advancer) queueWrites() error {
+	if len(a.writes.drafts) > 0 {
+		a.queueDrafts()
+	}
+	w := a.writes
+	a.writes = flowWrites{}
+	err := cmp.Or(
+		queueRows(a.tx, insertFlowsSQL, w.newFlows), queueRows(a.tx, updateFlowsSQL, w.changedFlows),
+		queueRows(a.tx, insertStepsSQL, w.newSteps), queueRows(a.tx, updateStepsSQL, w.changedSteps),
+		queueRows(a.tx, insertPartsSQL, w.parts), queueRows(a.tx, insertNotesSQL, w.notes),
+		queueRows(a.tx, insertFlowCountsSQL, slices.Collect(maps.Values(w.counts))))
+	for reason, nodes := range w.stops {
+		rows, marshalErr := json.Marshal(nodes)
+		err = cmp.Or(err, marshalErr)
+		var cancelled []job.ID
+		a.Queue(stopStepsSQL, string(rows), reason).Query(collect(&cancelled, pgx.RowTo[job.ID]))
+		a.afterCommit(func() { a.store.watchers.touch(cancelled...) })
+	}
+	a.afterCommit(func() { a.store.advanced(&w) })
+	return err
+}
+
+func queueRows[T any](t *tx, sql string, rows []T) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	encoded, err := json.Marshal(rows)
+	t.Queue(sql, string(encoded))
+	return err
+}
+
+// advanced does what follows the commit of the writes.
+func (s *Store) advanced(w *flowWrites) {
+	s.activity.WorkflowsCreated.Add(float64(len(w.newFlows)))
+	for _, c := range w.counts {
+		s.activity.WorkflowsCompleted.Add(float64(c.Completed))
+		s.activity.WorkflowsFailed.Add(float64(c.newlyFailed))
+	}
+	for _, f := range w.changedFlows {
+		s.flowWatchers.touch(f.ID)
+	}
+	if slices.ContainsFunc(w.notes, func(n noteRow) bool { return n.DelaySecs == 0 }) {
+		s.wake(notesLine)
+	}
+}
+
+// flowCounts is a row of count_deltas.
+type flowCounts struct {
+	Tenant      string `json:"tenant"`
+	Running     int    `json:"running"`
+	Completed   int    `json:"completed"`
+	Failed      int    `json:"failed"`
+	Cancelled   int    `json:"cancelled"`
+	newlyFailed int
+}
+
+func (w *flowWrites) count(tenant string, from, to workflow.Status) {
+	if from == to {
+		return
+	}
+	if w.counts == nil {
+		w.counts = map[string]*flowCounts{}
+	}
+	c := cmp.Or(w.counts[tenant], &flowCounts{Tenant: tenant})
+	w.counts[tenant] = c
+	*c.column(from)--
+	if *c.column(to)++; c.column(to) == &c.Failed {
+		c.newlyFailed++
+	}
+}
+
+func (c *flowCounts) column(status workflow.Status) *int {
+	switch status {
+	case workflow.Running:
+		return &c.Running
+	case workflow.Completed:
+		return &c.Completed
+	case workflow.Failed, workflow.PartiallyFailed:
+		return &c.Failed
+	case workflow.Cancelled:
+		return &c.Cancelled
+	default:
+		return new(int)
+	}
+}
