@@ -44,6 +44,7 @@ type Options struct {
 // Client talks to a QueueFlow server. It is safe for concurrent use.
 type Client struct {
 	Jobs        *Jobs
+	Workflows   *Workflows
 	DeadLetters *DeadLetters
 	Queues      *Queues
 	Leases      *Leases
@@ -77,6 +78,7 @@ func New(opts Options) (*Client, error) {
 
 	return &Client{
 		Jobs:        &Jobs{api: &tenant, grouper: newGrouper(&tenant)},
+		Workflows:   &Workflows{api: &tenant},
 		DeadLetters: &DeadLetters{api: &tenant},
 		Queues:      &Queues{api: &tenant},
 		Leases:      &Leases{api: &worker},

@@ -68,14 +68,16 @@ func (d *DeadLetters) Count(ctx context.Context, filter DeadLetterFilter) (int, 
 }
 
 // Replay enqueues a copy of a dead letter's job and returns the copy's id. A
-// dead letter replays once; after that the error is [ErrConflict].
+// dead letter replays once; after that the error is [ErrConflict]. The copy of
+// a step's job does not advance its workflow: use [Workflows.Retry] for that.
 func (d *DeadLetters) Replay(ctx context.Context, id int64) (string, error) {
 	answer, err := call[Replay](ctx, d.api, post(deadLetterPath(id)+"/replay", nil))
 	return answer.JobID, err
 }
 
 // ReplayMany replays up to limit dead letters that match and have not been
-// replayed, oldest first. The server caps limit at its batch size, 1000 by default.
+// replayed, oldest first, leaving out workflow steps. The server caps limit at
+// its batch size, 1000 by default.
 func (d *DeadLetters) ReplayMany(ctx context.Context, filter DeadLetterFilter, limit int) ([]Replay, error) {
 	if filter.Replayed != nil && *filter.Replayed {
 		return nil, invalidf("a dead letter replays only once, so Replayed cannot be true")

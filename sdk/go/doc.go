@@ -14,6 +14,12 @@
 // runs again if its worker dies before reporting, so handlers should be safe to
 // repeat. [Leases] offers the calls that a worker is made of.
 //
+// # Workflows
+//
+// [Workflows.Create] starts a graph of steps, described by a [WorkflowSpec]. A
+// step's job goes to an ordinary handler, which reads the results of earlier
+// steps with [StepResult].
+//
 // # Errors
 //
 // A refusal by the server is an [*APIError]. Use [errors.Is] with [ErrNotFound],

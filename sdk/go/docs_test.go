@@ -27,8 +27,10 @@ func TestExamples(t *testing.T) {
 		{ExampleJobs_List, "resize\ncrop\n"},
 		{ExampleAPIError, "true\n404 job not found: no-such-id\n"},
 		{ExampleHandle, "{\"value\":42}\n"},
+		{ExampleWorkflows_Create, "completed\n"},
+		{ExampleFanOutResults, "[2 3]\n"},
 	}
-	wantEqual(t, "examples run", len(examples), strings.Count(readFile(t, "example_test.go"), "\nfunc Example"))
+	wantEqual(t, "examples run", len(examples), strings.Count(exampleCode(t), "\nfunc Example"))
 	for _, example := range examples {
 		wantEqual(t, "output", stdoutOf(f, example.run), example.output)
 	}
@@ -47,17 +49,25 @@ func stdoutOf(f *fixture, run func()) string {
 func TestDocsShowOnlyCodeThatRuns(t *testing.T) {
 	t.Parallel()
 	indentation := regexp.MustCompile(`(?m)^\s+`)
-	tested := indentation.ReplaceAllString(readFile(t, "example_test.go")+readFile(t, "examples/worker/main.go"), "")
+	tested := indentation.ReplaceAllString(exampleCode(t)+readFile(t, "examples/worker/main.go"), "")
 
-	blocks := regexp.MustCompile("(?s)```\\w*\n(.*?)```").FindAllStringSubmatch(readFile(t, "../../docs/go-sdk.md"), -1)
-	if len(blocks) == 0 {
-		t.Fatal("the page has no code blocks")
-	}
-	for _, block := range blocks {
-		if !strings.Contains(tested, indentation.ReplaceAllString(block[1], "")) {
-			t.Errorf("this block is not an excerpt of an example:\n%s", block[1])
+	// No other test reads the SDK's own page, so all of its blocks count.
+	for page, language := range map[string]string{"go-sdk.md": `\w*`, "workflows.md": "go"} {
+		blocks := regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(readFile(t, "../../docs/"+page), -1)
+		if len(blocks) == 0 {
+			t.Errorf("%s has no code blocks", page)
+		}
+		for _, block := range blocks {
+			if !strings.Contains(tested, indentation.ReplaceAllString(block[1], "")) {
+				t.Errorf("this block of %s is not an excerpt of an example:\n%s", page, block[1])
+			}
 		}
 	}
+}
+
+func exampleCode(t *testing.T) string {
+	t.Helper()
+	return readFile(t, "example_test.go") + readFile(t, "example_workflow_test.go")
 }
 
 func readFile(t *testing.T, path string) string {

@@ -11,9 +11,10 @@ import (
 
 // The server's limits.
 const (
-	maxItems       = 1000 // jobs or reports in one request
-	maxResultBytes = 1 << 20
-	maxItemsBytes  = 2<<20 - 8<<10 // a request, less the envelope around its items
+	maxItems        = 1000 // jobs or reports in one request
+	maxResultBytes  = 1 << 20
+	maxRequestBytes = 2 << 20
+	maxItemsBytes   = maxRequestBytes - 8<<10 // a request, less the envelope around its items
 )
 
 // wireJSON encodes the API's own messages. It is lenient because they carry

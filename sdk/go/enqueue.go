@@ -37,7 +37,7 @@ func (j *Jobs) EnqueueBatch(ctx context.Context, specs []JobSpec) ([]string, err
 // the call with the same key and jobs returns the same ids, and creates only
 // the parts that were missing.
 func (j *Jobs) EnqueueBatchOnce(ctx context.Context, key string, specs []JobSpec) ([]string, error) {
-	if !isKey(key) || strings.ContainsFunc(key, unicode.IsControl) {
+	if !isKey(key) || !fitsHeader(key) {
 		return nil, invalidf("the idempotency key must not be blank or hold control characters")
 	}
 	return j.enqueueBatch(ctx, key, specs)
@@ -87,4 +87,9 @@ func partKey(key string, start int) string {
 // isKey reports whether the server will treat key as one: it ignores blanks.
 func isKey(key string) bool {
 	return strings.TrimSpace(key) != ""
+}
+
+// fitsHeader reports whether key can be sent as an Idempotency-Key header.
+func fitsHeader(key string) bool {
+	return !strings.ContainsFunc(key, unicode.IsControl)
 }

@@ -18,11 +18,11 @@ var (
 	// ErrForbidden means that the token may not do this, or that the resource is another tenant's.
 	ErrForbidden = errors.New("queueflow: forbidden")
 
-	// ErrNotFound means that there is no such job or dead letter.
+	// ErrNotFound means that there is no such job, workflow, signal, schedule or dead letter.
 	ErrNotFound = errors.New("queueflow: not found")
 
-	// ErrConflict means that the resource's state rules the call out: the job
-	// has ended, the lease is stale or the dead letter was replayed.
+	// ErrConflict means that the resource's state rules the call out: for
+	// example, the job has ended, the lease is stale or the signal was already sent.
 	ErrConflict = errors.New("queueflow: conflict")
 
 	// ErrUnavailable means that no usable answer came. The call may or may not have taken effect.

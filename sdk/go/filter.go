@@ -23,6 +23,7 @@ const pageSize = 100
 // page is one answer from any list route.
 type page struct {
 	Jobs        []*Job        `json:"jobs"`
+	Workflows   []*Workflow   `json:"workflows"`
 	DeadLetters []*DeadLetter `json:"dead_letters"`
 	Total       int           `json:"total"`
 	NextCursor  string        `json:"next_cursor"`

@@ -55,6 +55,8 @@ type Job struct {
 	Metadata       jsontext.Value `json:"metadata"`
 	Tenant         string         `json:"tenant_id,omitzero"`
 	IdempotencyKey string         `json:"idempotency_key,omitzero"`
+	WorkflowID     string         `json:"workflow_id,omitzero"`
+	WorkflowStep   string         `json:"workflow_step_id,omitzero"` // the step's name
 }
 
 // JobConfig is a job's settings, with the server's defaults filled in.

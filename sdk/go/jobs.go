@@ -61,6 +61,15 @@ func (j *Jobs) Wait(ctx context.Context, id string) (*Job, error) {
 	}
 }
 
+// Watch yields the job as it stands and again whenever its status changes,
+// until the status is final. A short-lived status may be missed. A broken
+// stream is reopened; an error ends the sequence.
+func (j *Jobs) Watch(ctx context.Context, id string) iter.Seq2[*Job, error] {
+	return watch(ctx, j.api, resource("/jobs", id),
+		func(a, b *Job) bool { return a.Status == b.Status && a.DeliveryCount == b.DeliveryCount },
+		func(job *Job) bool { return job.Status.Final() })
+}
+
 // Cancel cancels a job, or returns [ErrConflict] if it has already ended. A
 // worker that is running it finds out at its next heartbeat.
 func (j *Jobs) Cancel(ctx context.Context, id string) error {

@@ -51,18 +51,8 @@ type createConfig struct {
 	TimeoutSecs       int      `json:"timeout_secs,omitzero"`
 }
 
-// encodedJob is a createJob as JSON.
-type encodedJob []byte
-
-// size counts the comma that follows the job in a list.
-func (j encodedJob) size() int { return len(j) + 1 }
-
-func (s *JobSpec) encode() (encodedJob, error) {
-	// The encoder would replace the bad bytes, and so make different keys equal.
-	if !utf8.ValidString(s.Task) || !utf8.ValidString(s.Queue) || !utf8.ValidString(s.IdempotencyKey) {
-		return nil, invalidf("Task, Queue and IdempotencyKey must be valid UTF-8")
-	}
-	job, err := json.Marshal(&createJob{
+func (s *JobSpec) wire() createJob {
+	return createJob{
 		Task:           s.Task,
 		Payload:        s.Payload,
 		Metadata:       s.Metadata,
@@ -78,7 +68,21 @@ func (s *JobSpec) encode() (encodedJob, error) {
 			Jitter:            s.Jitter,
 			TimeoutSecs:       wholeSeconds(s.Timeout),
 		},
-	}, valueJSON)
+	}
+}
+
+// encodedJob is a createJob as JSON.
+type encodedJob []byte
+
+// size counts the comma that follows the job in a list.
+func (j encodedJob) size() int { return len(j) + 1 }
+
+func (s *JobSpec) encode() (encodedJob, error) {
+	// The encoder would replace the bad bytes, and so make different keys equal.
+	if !utf8.ValidString(s.Task) || !utf8.ValidString(s.Queue) || !utf8.ValidString(s.IdempotencyKey) {
+		return nil, invalidf("Task, Queue and IdempotencyKey must be valid UTF-8")
+	}
+	job, err := json.Marshal(new(s.wire()), valueJSON)
 	if err != nil {
 		return nil, invalidf("encoding the job: %w", err)
 	}

@@ -82,6 +82,10 @@ func (s *replyScanner) job(job *Job) {
 			job.Task = s.text(s.previous.Task)
 		case "tenant_id":
 			job.Tenant = s.text(s.previous.Tenant)
+		case "workflow_id":
+			job.WorkflowID = s.text(s.previous.WorkflowID)
+		case "workflow_step_id":
+			job.WorkflowStep = s.text(s.previous.WorkflowStep)
 		case "status":
 			job.Status = Status(s.text(string(StatusRunning)))
 		case "payload":

@@ -14,11 +14,12 @@ const (
 		`"config":{"max_retries":3,"retry_backoff":"fixed","jitter_factor":0.1},"status":"running",` +
 		`"created_at":"2026-01-02T03:04:05.123456Z","scheduled_at":"2026-01-02T03:04:06Z","started_at":"2026-01-02T03:04:07Z",` +
 		`"delivery_count":1,"retry_count":0,"metadata":{},"tenant_id":"acme"},"lease_token":"x"}`
-	oddLease = `{"novel":[1,{}],"lease_token":"y","job":{"task_name":"\"日本\u00e9\\","queue_name":null,"novel":"}",` +
+	stepLease = `{"job":{"id":"b","workflow_id":"w","workflow_step_id":"resize"},"lease_token":"z"}`
+	oddLease  = `{"novel":[1,{}],"lease_token":"y","job":{"task_name":"\"日本\u00e9\\","queue_name":null,"novel":"}",` +
 		`"payload":{ "a\\": ["]\"}", {"b":"\ud800"}], "c":1e400 },"config":{"priority":-1},"error_message":"no\nluck",` +
 		`"next_retry_at":"2026-01-02T03:04:05Z","retry_count":12,"idempotency_key":"k"}}`
 	fullReply = `{"reports":[{"job_id":"a","code":204},{"job_id":"b","code":200,"status":"cancelled"},{"code":409,"error":"stale"}],` +
-		`"novel":true,"jobs":[` + usualLease + `,` + usualLease + `,` + oddLease + `,` + usualLease + "]}\n"
+		`"novel":true,"jobs":[` + usualLease + `,` + usualLease + `,` + stepLease + `,` + stepLease + `,` + oddLease + `,` + usualLease + "]}\n"
 )
 
 // Scannable is for the tests that have a real server.

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -49,18 +48,9 @@ func (r *Report) size() int {
 // that is not a JSON object becomes {"value": result}. The error is
 // [ErrInvalid] if the result cannot be encoded or is over 1 MiB.
 func (l *Lease) Completed(result any) (Report, error) {
-	encoded, err := json.Marshal(result, valueJSON)
+	encoded, err := encodeResult(result)
 	if err != nil {
-		return Report{}, invalidf("the result cannot be encoded: %w", err)
-	}
-	switch {
-	case string(encoded) == "null", string(encoded) == "{}":
-		encoded = nil
-	case encoded[0] != '{':
-		encoded = fmt.Appendf(nil, `{"value":%s}`, encoded)
-	}
-	if len(encoded) > maxResultBytes {
-		return Report{}, invalidf("the result is %d bytes, over the limit of 1 MiB", len(encoded))
+		return Report{}, err
 	}
 	report := l.report(ActionComplete)
 	report.Result = encoded

@@ -5,13 +5,17 @@ import (
 	"time"
 )
 
-// Stats counts the tenant's stored jobs, so retention lowers it.
+// Stats counts the tenant's stored jobs and workflows, so retention lowers it.
 type Stats struct {
 	JobsCreated      int `json:"jobs_created"`
 	JobsCompleted    int `json:"jobs_completed"`
 	JobsFailed       int `json:"jobs_failed"`
 	JobsRetried      int `json:"jobs_retried"`
 	JobsDeadLettered int `json:"jobs_dead_lettered"`
+
+	WorkflowsCreated   int `json:"workflows_created"`
+	WorkflowsCompleted int `json:"workflows_completed"`
+	WorkflowsFailed    int `json:"workflows_failed"` // wholly or partially
 }
 
 // Identity is whom a token speaks for.

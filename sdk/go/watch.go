@@ -13,45 +13,43 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// Watch yields the job as it stands and again whenever its status changes,
-// until the status is final. A short-lived status may be missed. A broken
-// stream is reopened; an error ends the sequence.
-func (j *Jobs) Watch(ctx context.Context, id string) iter.Seq2[*Job, error] {
-	return func(yield func(*Job, error) bool) {
-		stream := jobStream{api: j.api, path: resource("/jobs", id) + "/events"}
+// watch yields the states of the resource at path, up to a final one.
+func watch[T any](ctx context.Context, t *transport, path string, same func(a, b *T) bool, final func(*T) bool) iter.Seq2[*T, error] {
+	return func(yield func(*T, error) bool) {
+		stream := eventStream[T]{api: t, path: path + "/events"}
 		defer stream.close()
 
-		for last := (Job{}); !last.Status.Final(); {
-			job, err := retry(ctx, j.api, true, func() (*Job, error) { return stream.next(ctx) })
+		for last := new(T); !final(last); {
+			state, err := retry(ctx, t, true, func() (*T, error) { return stream.next(ctx) })
 			if err != nil {
 				yield(nil, cmp.Or(ctx.Err(), err))
 				return
 			}
 			// A reopened stream starts by repeating the current state.
-			if job.Status == last.Status && job.DeliveryCount == last.DeliveryCount {
+			if same(state, last) {
 				continue
 			}
-			last = *job
-			if !yield(job, nil) {
+			*last = *state
+			if !yield(state, nil) {
 				return
 			}
 		}
 	}
 }
 
-// jobStream reads a job's server-sent events, connecting when it needs to.
-type jobStream struct {
+// eventStream reads server-sent events that each hold a T, connecting when it needs to.
+type eventStream[T any] struct {
 	api   *transport
 	path  string
 	body  io.Closer
 	lines *bufio.Reader // nil while there is no connection
 }
 
-func (s *jobStream) next(ctx context.Context) (*Job, error) {
+func (s *eventStream[T]) next(ctx context.Context) (*T, error) {
 	if s.lines != nil {
 		// The server ends long streams by design, so a stream that has worked is reopened freely.
-		if job, err := s.read(); !errors.Is(err, ErrUnavailable) {
-			return job, err
+		if state, err := s.read(); !errors.Is(err, ErrUnavailable) {
+			return state, err
 		}
 	}
 	resp, err := s.api.open(ctx, get(s.path)) //nolint:bodyclose // closed by s.close
@@ -63,7 +61,7 @@ func (s *jobStream) next(ctx context.Context) (*Job, error) {
 }
 
 // read returns the next status event, whose data is always one line.
-func (s *jobStream) read() (*Job, error) {
+func (s *eventStream[T]) read() (*T, error) {
 	isStatus := false
 	for {
 		line, err := s.lines.ReadBytes('\n')
@@ -76,16 +74,16 @@ func (s *jobStream) read() (*Job, error) {
 		case string(field) == "event":
 			isStatus = string(bytes.TrimSpace(value)) == "status"
 		case string(field) == "data" && isStatus:
-			job := new(Job)
-			if err := json.Unmarshal(value, job, wireJSON); err != nil {
+			state := new(T)
+			if err := json.Unmarshal(value, state, wireJSON); err != nil {
 				return nil, fmt.Errorf("queueflow: decoding an event: %w", err)
 			}
-			return job, nil
+			return state, nil
 		}
 	}
 }
 
-func (s *jobStream) close() {
+func (s *eventStream[T]) close() {
 	if s.lines != nil {
 		_ = s.body.Close()
 		s.lines = nil

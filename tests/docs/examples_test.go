@@ -7,7 +7,8 @@ import (
 
 // checkedElsewhere names, for a page, the language whose blocks another test covers.
 var checkedElsewhere = map[string]string{
-	"docs/go-sdk.md": "go", // sdk/go/docs_test.go
+	"docs/go-sdk.md":    "go", // sdk/go/docs_test.go
+	"docs/workflows.md": "go", // the same
 }
 
 func TestExamplesPrintWhatThePagesShow(t *testing.T) {
