@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -71,29 +69,9 @@ func (t *trial) drainBeside(ctx context.Context, idle int) (m measurement, err e
 	if err := load(ctx, t.client, t.jobs, time.Time{}); err != nil {
 		return m, err
 	}
-	var handled atomic.Int64
-	allHandled := make(chan struct{})
-	worker := t.newWorker(func() {
-		if handled.Add(1) == int64(t.jobs) {
-			close(allHandled)
-		}
-	})
-	watch := t.startStopwatch()
-	err = whileRunning(ctx, worker, func(ctx context.Context) error {
-		select {
-		case <-allHandled:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-		err := t.awaitCompleted(ctx, t.jobs)
-		m = watch.stop()
-		return err
-	})
-	if err != nil {
+	loaded := func(context.Context) error { return nil }
+	if m, err = t.workOff(ctx, t.jobs, loaded, jobsCompleted(t.jobs)); err != nil {
 		return m, err
-	}
-	if calls := int(handled.Load()); calls != t.jobs {
-		return m, fmt.Errorf("the handler ran %d times for %d jobs", calls, t.jobs)
 	}
 	return m, t.verify(ctx, census{queueflow.StatusCompleted: t.jobs, queueflow.StatusPending: idle})
 }

@@ -43,9 +43,46 @@ func (t *trial) latency(ctx context.Context) (measurement, error) {
 	if err != nil {
 		return measurement{}, err
 	}
-	samples = samples[warmUpPings:]
+	return delays(samples[warmUpPings:]), t.verify(ctx, census{queueflow.StatusCompleted: pings})
+}
+
+// stepLatency times the gaps in one chain on an idle system, from the return of
+// a handler to the start of the next.
+func (t *trial) stepLatency(ctx context.Context) (measurement, error) {
+	steps := 1 + warmUpPings + t.jobs
+	type span struct{ start, end time.Time }
+	handled := make(chan span, steps)
+	worker := t.newWorker(func() {
+		start := time.Now()
+		time.Sleep(pingGap)
+		handled <- span{start, time.Now()}
+	})
+
+	var samples []time.Duration
+	err := whileRunning(ctx, worker, func(ctx context.Context) error {
+		if _, err := t.client.Workflows.Create(ctx, chain(steps)); err != nil {
+			return err
+		}
+		var previous span
+		for range steps {
+			select {
+			case step := <-handled:
+				samples, previous = append(samples, step.start.Sub(previous.end)), step
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		}
+		return t.await(ctx, workflowsCompleted(1))
+	})
+	if err != nil {
+		return measurement{}, err
+	}
+	return delays(samples[steps-t.jobs:]), t.verifyWorkflows(ctx, 1, steps)
+}
+
+func delays(samples []time.Duration) measurement {
 	p50, p99 := percentileMillis(samples, 50), percentileMillis(samples, 99)
-	return measurement{Value: p50, Unit: "ms", P50: p50, P99: p99}, t.verify(ctx, census{queueflow.StatusCompleted: pings})
+	return measurement{Value: p50, Unit: "ms", P50: p50, P99: p99}
 }
 
 // percentileMillis uses the nearest rank.

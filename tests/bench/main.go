@@ -36,7 +36,7 @@ var postgresSettings = map[string]string{
 type command struct {
 	Workload    string `arg:"" enum:"all,${workloads}" help:"One of: ${enum}."`
 	DatabaseURL string `name:"database-url" placeholder:"URL" help:"PostgreSQL to create each run's database on, instead of a private one."`
-	Jobs        int    `placeholder:"N" help:"Jobs to time, instead of the workload's own number."`
+	Jobs        int    `placeholder:"N" help:"Jobs or flows to time, instead of the workload's own number."`
 	Runs        int    `default:"1" help:"Runs of each workload."`
 }
 

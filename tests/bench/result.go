@@ -13,6 +13,8 @@ type measurement struct {
 	Seconds      float64 `json:"seconds,omitzero"`
 	P50          float64 `json:"p50,omitzero"`
 	P99          float64 `json:"p99,omitzero"`
+	AtTenth      float64 `json:"value_at_tenth,omitzero"` // at a tenth of the size
+	CostRatio    float64 `json:"cost_ratio,omitzero"`     // of a completion, to that at a tenth of the size
 	ClientCores  float64 `json:"client_cores,omitzero"`
 	ServerCores  float64 `json:"server_cores,omitzero"`
 	MachineCores float64 `json:"machine_cores,omitzero"`

@@ -46,11 +46,21 @@ func (t *trial) connect(token string) (*queueflow.Client, error) {
 	return queueflow.New(queueflow.Options{URL: t.server.URL, Token: token, WorkerToken: harness.WorkerToken})
 }
 
-// awaitCompleted returns once the store has committed that many completions.
-func (t *trial) awaitCompleted(ctx context.Context, want int) error {
+// goal says whether the store has committed all that a workload waits for.
+type goal func(queueflow.Stats) bool
+
+func jobsCompleted(want int) goal {
+	return func(stats queueflow.Stats) bool { return stats.JobsCompleted >= want }
+}
+
+func (t *trial) awaitCompleted(ctx context.Context, jobs int) error {
+	return t.await(ctx, jobsCompleted(jobs))
+}
+
+func (t *trial) await(ctx context.Context, reached goal) error {
 	for {
 		stats, err := t.client.Stats(ctx)
-		if err != nil || stats.JobsCompleted >= want {
+		if err != nil || reached(stats) {
 			return err
 		}
 		time.Sleep(statsInterval)

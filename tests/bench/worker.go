@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -32,4 +34,34 @@ func whileRunning(ctx context.Context, worker *queueflow.Worker, fn func(context
 		return fn(ctx)
 	})
 	return group.Wait()
+}
+
+// workOff starts a worker, calls produce, and times both until the store reaches
+// the goal. The handler must run once for each of the jobs.
+func (t *trial) workOff(ctx context.Context, jobs int, produce func(context.Context) error, reached goal) (m measurement, err error) {
+	var handled atomic.Int64
+	allHandled := make(chan struct{})
+	worker := t.newWorker(func() {
+		if handled.Add(1) == int64(jobs) {
+			close(allHandled)
+		}
+	})
+	watch := t.startStopwatch()
+	err = whileRunning(ctx, worker, func(ctx context.Context) error {
+		if err := produce(ctx); err != nil {
+			return err
+		}
+		select {
+		case <-allHandled: // Polling any sooner would take time from the work.
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		err := t.await(ctx, reached)
+		m = watch.stop()
+		return err
+	})
+	if calls := int(handled.Load()); err == nil && calls != jobs {
+		err = fmt.Errorf("the handler ran %d times for %d jobs", calls, jobs)
+	}
+	return m, err
 }

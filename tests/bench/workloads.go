@@ -30,6 +30,11 @@ var workloads = []workload{
 	{"drain-future", 100_000, flatOut, (*trial).drainPastFutureJobs},
 	{"drain-paused", 100_000, flatOut, (*trial).drainPastPausedJobs},
 	{"latency", 200, settings{Concurrency: 16}, (*trial).latency},
+	{"flow", 2000, flatOut, (*trial).flow},
+	{"step-latency", 200, settings{Concurrency: 16}, (*trial).stepLatency},
+	{"fan-out", 10_000, flatOut, scaling(fanOut)},
+	{"join", 10_000, flatOut, scaling(join)},
+	{"chain", 1000, flatOut, scaling(chain)},
 }
 
 func workloadNames() (names []string) {
