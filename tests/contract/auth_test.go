@@ -96,9 +96,7 @@ func TestReadOnlyTokenReadsEverythingAndChangesNothing(t *testing.T) {
 	q := newQueue(t)
 	letter := bury(t, q)
 	before := q.Tenant.Stats().OK(t)
-	claims := freshClaims()
-	claims["sub"], claims["scope"] = nameOf(t, q.Tenant), "read"
-	reader := target.anonymous.As(sign(t, claims))
+	reader := readerOf(t, q.Tenant)
 
 	for _, route := range slices.Concat(tenantRoutes(q, letter), workerRoutes(q, letter.JobID)) {
 		switch {

@@ -15,7 +15,10 @@ import (
 	"github.com/queueflow/queueflow/tests/wire"
 )
 
-const mebibyte = 1 << 20
+const (
+	mebibyte    = 1 << 20
+	lambdaLimit = 6_000_000 // bytes in a reply
+)
 
 // objectOfSize returns a JSON object of exactly size bytes.
 func objectOfSize(size int) raw {
@@ -124,7 +127,6 @@ func TestCallMayCarryAThousandItemsButNoMore(t *testing.T) {
 
 func TestRepliesStopShortOfLambdasLimitAndLoseNothing(t *testing.T) {
 	t.Parallel()
-	const lambdaLimit = 6_000_000
 	q := newQueue(t)
 	var ids []string
 	for range 7 {

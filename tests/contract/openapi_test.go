@@ -33,11 +33,13 @@ func TestEveryDocumentedRouteIsServed(t *testing.T) {
 	}
 }
 
-func TestEventStreamIsDocumented(t *testing.T) {
+func TestEventStreamsAreDocumented(t *testing.T) {
 	t.Parallel()
-	operation := target.anonymous.Spec.Paths[wire.Prefix+"/jobs/{id}/events"]["get"]
-	require.Contains(t, operation.Responses, "200")
-	require.Contains(t, operation.Responses["200"].Content, "text/event-stream")
+	for _, path := range []string{"/jobs/{id}/events", "/workflows/{id}/events"} {
+		operation := target.anonymous.Spec.Paths[wire.Prefix+path]["get"]
+		require.Contains(t, operation.Responses, "200")
+		require.Contains(t, operation.Responses["200"].Content, "text/event-stream")
+	}
 }
 
 func TestDocumentAlsoComesAsYAMLAndAsAPage(t *testing.T) {

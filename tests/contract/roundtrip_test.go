@@ -10,21 +10,24 @@ import (
 	"github.com/queueflow/queueflow/tests/wire"
 )
 
+// oddObjects are JSON that a decoder or a database would change or refuse.
+var oddObjects = map[string]wire.Object{
+	"big integers":      `{"a":9223372036854775808,"b":-123456789012345678901234567890,"c":9007199254740993}`,
+	"exact decimals":    `{"a":0.10000000000000000000001,"b":1.0,"c":1e2,"d":-0}`,
+	"huge exponents":    `{"a":1e131072,"b":1e131071,"c":1E-999999}`,
+	"NUL":               `{"a\u0000":"b\u0000c"}`,
+	"lone surrogates":   `{"a":"\ud800","b":"x\udfff","\udc00":"\ud83d\ude00"}`,
+	"scripts":           `{"日本語":"こんにちは","ar":"مرحبا","hi":"नमस्ते","emoji":"👩🏽‍🚀","combining":"é"}`,
+	"escapes":           `{"html":"<a href=\"x\">&</a>","path":"C:\\new\/","sql":"'{NULL,\"\"}'","line":"\r\n\u2028"}`,
+	"key order":         `{"z":1,"a":2,"m":{"y":null,"b":[]}}`,
+	"repeated key":      `{"a":1,"a":2}`,
+	"empty containers":  `{"":{},"a":[[],{},null,""]}`,
+	"a job's own names": `{"id":1,"status":"odd","payload":null,"config":{"queue":7}}`,
+}
+
 func TestJSONComesBackAsItWasSent(t *testing.T) {
 	t.Parallel()
-	for name, value := range map[string]wire.Object{
-		"big integers":      `{"a":9223372036854775808,"b":-123456789012345678901234567890,"c":9007199254740993}`,
-		"exact decimals":    `{"a":0.10000000000000000000001,"b":1.0,"c":1e2,"d":-0}`,
-		"huge exponents":    `{"a":1e131072,"b":1e131071,"c":1E-999999}`,
-		"NUL":               `{"a\u0000":"b\u0000c"}`,
-		"lone surrogates":   `{"a":"\ud800","b":"x\udfff","\udc00":"\ud83d\ude00"}`,
-		"scripts":           `{"日本語":"こんにちは","ar":"مرحبا","hi":"नमस्ते","emoji":"👩🏽‍🚀","combining":"é"}`,
-		"escapes":           `{"html":"<a href=\"x\">&</a>","path":"C:\\new\/","sql":"'{NULL,\"\"}'","line":"\r\n\u2028"}`,
-		"key order":         `{"z":1,"a":2,"m":{"y":null,"b":[]}}`,
-		"repeated key":      `{"a":1,"a":2}`,
-		"empty containers":  `{"":{},"a":[[],{},null,""]}`,
-		"a job's own names": `{"id":1,"status":"odd","payload":null,"config":{"queue":7}}`,
-	} {
+	for name, value := range oddObjects {
 		t.Run(name, func(t *testing.T) {
 			q := newQueue(t)
 			job := q.Job(M{"payload": raw(value), "metadata": raw(value)})

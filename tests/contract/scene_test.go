@@ -16,6 +16,7 @@ import (
 type (
 	M      = wire.M
 	Config = wire.Config
+	Steps  = wire.Statuses
 	raw    = json.RawMessage
 )
 
@@ -48,6 +49,14 @@ func newTenant(t *testing.T) wire.Client {
 func nameOf(t *testing.T, tenant wire.Client) string {
 	t.Helper()
 	return tenant.WhoAmI().OK(t).Tenant
+}
+
+// readerOf returns the same tenant with a read-only token.
+func readerOf(t *testing.T, tenant wire.Client) wire.Client {
+	t.Helper()
+	claims := freshClaims()
+	claims["sub"], claims["scope"] = nameOf(t, tenant), "read"
+	return tenant.As(sign(t, claims))
 }
 
 // newQueue returns a fresh queue of a fresh tenant.
@@ -127,6 +136,7 @@ func onlyDeadLetter(t *testing.T, q wire.Queue) wire.DeadLetter {
 func requireNothingStored(t *testing.T, tenant wire.Client) {
 	t.Helper()
 	require.Empty(t, tenant.Jobs("").OK(t).Jobs)
+	require.Empty(t, tenant.Workflows("").OK(t).Workflows)
 	require.Zero(t, tenant.Stats().OK(t))
 }
 

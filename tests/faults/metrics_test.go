@@ -83,6 +83,31 @@ func TestCountersAndHistogramsFollowRemoteWorkers(t *testing.T) {
 	})
 }
 
+func TestCountersFollowWorkflows(t *testing.T) {
+	t.Parallel()
+	server := start(t, testdb.New(t))
+	q := queueAt(server.URL)
+	awaitMetrics(t, server, metrics{"workflows_created_total": 0, "workflows_completed_total": 0, "workflows_failed_total": 0})
+
+	for range 2 { // A repeat is not counted.
+		q.Tenant.Keyed("k").CreateWorkflow(wire.Define(q.Step("a"), wire.Nest("child", wire.Define(q.Step("b")), wire.After("a")))).OK(t)
+	}
+	q.CompleteStep(t, "a", nil)
+	q.CompleteStep(t, "b", nil)
+	q.Tenant.CancelWorkflow(q.Launch(t, wire.Gate("never")).ID).OK(t)
+	for _, policy := range []wire.Policy{"halt", "skip"} {
+		q.Launch(t, q.Step("a", wire.OnFailure(policy)))
+		q.FailStep(t, "a")
+	}
+
+	awaitMetrics(t, server, metrics{
+		"workflows_created_total":   5,
+		"workflows_completed_total": 2,
+		"workflows_failed_total":    2,
+		"jobs_created_total":        4,
+	})
+}
+
 func TestGaugesCoverEveryTenantAndProcess(t *testing.T) {
 	t.Parallel()
 	databaseURL := testdb.New(t)

@@ -15,6 +15,9 @@ import (
 // Object is a free-form JSON object, kept as the text that arrived.
 type Object string
 
+// Value is any JSON but null, kept as the text that arrived.
+type Value string
+
 // enum is a string type with a closed set of values.
 type enum interface{ known() bool }
 
@@ -93,6 +96,9 @@ func decodeLeaf(data []byte, into any) error {
 			return errors.New("not an object")
 		}
 		*into = Object(data)
+		return nil
+	case *Value:
+		*into = Value(data)
 		return nil
 	case *time.Time:
 		if !bytes.HasSuffix(data, []byte(`Z"`)) {

@@ -11,63 +11,74 @@ import (
 	"testing"
 )
 
-// Stream is an open stream of one job's server-sent events.
-type Stream struct{ body *bufio.Reader }
+// Stream is an open stream of server-sent events that each carry a T.
+type Stream[T any] struct{ body *bufio.Reader }
 
 // Watch opens a job's event stream, or ends the test. The stream is closed
 // with the test.
-func (c Client) Watch(t testing.TB, id string) Stream {
+func (c Client) Watch(t testing.TB, id string) Stream[Job] {
+	t.Helper()
+	return watch[Job](t, c, jobPath(id))
+}
+
+// WatchWorkflow is [Client.Watch] for a workflow.
+func (c Client) WatchWorkflow(t testing.TB, id string) Stream[WorkflowEvent] {
+	t.Helper()
+	return watch[WorkflowEvent](t, c, workflowPath(id))
+}
+
+func watch[T any](t testing.TB, c Client, path string) Stream[T] {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(c.context(), Patience)
 	t.Cleanup(cancel)
-	resp, err := c.open(ctx, http.MethodGet, Prefix+jobPath(id)+"/events", nil)
+	resp, err := c.open(ctx, http.MethodGet, Prefix+path+"/events", nil)
 	if err != nil {
-		t.Fatalf("watch job %s: %v", id, err)
+		t.Fatalf("watch %s: %v", path, err)
 	}
 	t.Cleanup(func() { _ = resp.Body.Close() })
 	mediaType := Response{Header: resp.Header}.MediaType()
 	if resp.StatusCode != http.StatusOK || mediaType != "text/event-stream" {
-		t.Fatalf("watch job %s: status %d with %q, want an event stream", id, resp.StatusCode, mediaType)
+		t.Fatalf("watch %s: status %d with %q, want an event stream", path, resp.StatusCode, mediaType)
 	}
-	return Stream{bufio.NewReader(resp.Body)}
+	return Stream[T]{bufio.NewReader(resp.Body)}
 }
 
-// Next returns the job in the next frame, or ends the test.
-func (s Stream) Next(t testing.TB) Job {
+// Next returns what the next frame carries, or ends the test.
+func (s Stream[T]) Next(t testing.TB) T {
 	t.Helper()
-	job, err := s.read()
+	event, err := s.read()
 	if err != nil {
 		t.Fatalf("next event: %v", err)
 	}
-	return job
+	return event
 }
 
 // Ends ends the test unless the server closes the stream, cleanly and with no
 // further frame.
-func (s Stream) Ends(t testing.TB) {
+func (s Stream[T]) Ends(t testing.TB) {
 	t.Helper()
-	if job, err := s.read(); !errors.Is(err, io.EOF) {
-		t.Fatalf("want the end of the stream, got status %q and error %v", job.Status, err)
+	if event, err := s.read(); !errors.Is(err, io.EOF) {
+		t.Fatalf("want the end of the stream, got %+v and error %v", event, err)
 	}
 }
 
-// read returns the job in the next frame, passing over comments.
-func (s Stream) read() (job Job, err error) {
+// read returns what the next frame carries, passing over comments.
+func (s Stream[T]) read() (event T, err error) {
 	frame := ":"
 	for strings.HasPrefix(frame, ":") {
 		if frame, err = s.frame(); err != nil {
-			return job, err
+			return event, err
 		}
 	}
 	data, ok := strings.CutPrefix(frame, "event: status\ndata: ")
 	if !ok || strings.Contains(data, "\n") {
-		return job, fmt.Errorf("malformed frame %.500q", frame)
+		return event, fmt.Errorf("malformed frame %.500q", frame)
 	}
-	err = Decode([]byte(data), &job)
-	return job, err
+	err = Decode([]byte(data), &event)
+	return event, err
 }
 
-func (s Stream) frame() (string, error) {
+func (s Stream[T]) frame() (string, error) {
 	var text string
 	for !strings.HasSuffix(text, "\n\n") {
 		line, err := s.body.ReadString('\n')

@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,10 @@ type schema struct {
 	AdditionalProperties any
 }
 
+// conditionValue matches the one place in a reply where any JSON may stand, and
+// so the one schema that may have no type.
+var conditionValue = regexp.MustCompile(`\.when\b.*\.value$`)
+
 func (s *Spec) validate(schema *schema, value any, path string) error {
 	if schema.Ref != "" {
 		target, ok := s.Components.Schemas[refName(schema.Ref)]
@@ -27,6 +32,9 @@ func (s *Spec) validate(schema *schema, value any, path string) error {
 			return fmt.Errorf("%s: dangling reference %s", path, schema.Ref)
 		}
 		return s.validate(target, value, path)
+	}
+	if schema.Type == nil && conditionValue.MatchString(path) {
+		return nil
 	}
 	if !schema.allowsType(value) {
 		return fmt.Errorf("%s: %s, want %v", path, typeOf(value), schema.Type)

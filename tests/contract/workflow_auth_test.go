@@ -1,0 +1,74 @@
+package contract
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/queueflow/queueflow/tests/wire"
+)
+
+// routesOfWorkflow name a workflow that waits for the signal "go".
+func routesOfWorkflow(id string) []route {
+	path := "/workflows/" + id
+	return []route{
+		{"GET", path, nil},
+		{"GET", path + "/steps", nil},
+		{"GET", path + "/diagram", nil},
+		{"GET", path + "/events", nil},
+		{"POST", path + "/signals/go", M{}},
+		{"POST", path + "/cancel", nil},
+		{"POST", path + "/retry", nil},
+	}
+}
+
+func TestWorkflowRoutesNeedATenantAndWritesNeedWriteAccess(t *testing.T) {
+	t.Parallel()
+	q := newQueue(t)
+	flow := q.Launch(t, wire.Gate("go"))
+	reader := readerOf(t, q.Tenant)
+
+	for _, route := range append(routesOfWorkflow(flow.ID), route{"GET", "/workflows", nil}, route{"POST", "/workflows", nested(0)}) {
+		route.send(target.anonymous).Refused(t, http.StatusUnauthorized)
+		route.send(q.Worker).Refused(t, http.StatusForbidden)
+		switch {
+		case route.writes():
+			route.send(reader).Refused(t, http.StatusForbidden)
+		case strings.HasSuffix(route.path, "/events"):
+			require.Equal(t, eventOf(t, flow), reader.WatchWorkflow(t, flow.ID).Next(t))
+		default:
+			route.send(reader).OK(t)
+		}
+	}
+	flow.Is(t, "running", Steps{"go": "running"})
+	require.Equal(t, wire.Stats{WorkflowsCreated: 1}, q.Tenant.Stats().OK(t))
+}
+
+func TestAnotherTenantsWorkflowsAreForbiddenAndUnlisted(t *testing.T) {
+	t.Parallel()
+	q := newQueue(t)
+	parent := q.Launch(t, wire.Gate("go"), wire.Nest("child", wire.Define(wire.Gate("go"), q.Step("inner"))))
+	child, stranger := parent.Child(t, "child"), newTenant(t)
+
+	for _, route := range slices.Concat(routesOfWorkflow(parent.ID), routesOfWorkflow(child.ID)) {
+		route.send(stranger).Refused(t, http.StatusForbidden, "access denied")
+	}
+	stranger.Signal(parent.ID, "unknown", nil).Refused(t, http.StatusForbidden)
+	stranger.Job(child.Step(t, "inner").JobID).Refused(t, http.StatusForbidden)
+	requireNothingStored(t, stranger)
+	parent.Is(t, "running", Steps{"go": "running", "child": "running"})
+	child.Is(t, "running", Steps{"go": "running", "inner": "pending"})
+}
+
+func TestUnknownWorkflowIsNotFoundWhateverTheShapeOfItsID(t *testing.T) {
+	t.Parallel()
+	q := newQueue(t)
+	for _, id := range []string{unknownID, q.Enqueue(t), "nope", "%00", "%FF", "a%2Fb"} {
+		for _, route := range routesOfWorkflow(id) {
+			route.send(q.Tenant).Refused(t, http.StatusNotFound, "workflow not found: ")
+		}
+	}
+}
