@@ -41,23 +41,40 @@ func New(st *store.Store, opts Options) *API {
 	routes := a.routes()
 	a.document = sync.OnceValue(func() *document { return describe(routes) })
 
-	mux := http.NewServeMux()
-	for _, r := range routes {
-		mux.Handle(r.method+" "+r.path, a.serve(r))
-	}
-	mux.Handle("/", unmatched(mux))
 	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false),
 		gzhttp.ExceptContentTypes([]string{eventStreamType}))
 	if err != nil {
 		panic(err) // the options are constants
 	}
-	a.Handler = allowOrigins(opts.CORSOrigins, compress(mux))
+	a.Handler = allowOrigins(opts.CORSOrigins, compress(a.router(routes)))
 	return a
 }
 
 // Drain ends long polls and streams, and makes the readiness check fail. Other requests go on
 // being served.
 func (a *API) Drain() { a.drain() }
+
+// router keeps the by-name routes in a mux of their own. A single one would refuse them, since
+// /cron/by-name/next also fits /cron/{id}/next.
+func (a *API) router(routes []*route) http.HandlerFunc {
+	byName, others := newMux(), newMux()
+	muxFor := func(path string) *http.ServeMux {
+		if strings.HasPrefix(path, prefix+"/cron/by-name/") {
+			return byName
+		}
+		return others
+	}
+	for _, r := range routes {
+		muxFor(r.path).Handle(r.method+" "+r.path, a.serve(r))
+	}
+	return func(w http.ResponseWriter, r *http.Request) { muxFor(r.URL.Path).ServeHTTP(w, r) }
+}
+
+func newMux() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.Handle("/", unmatched(mux))
+	return mux
+}
 
 // unmatched answers for the mux when no route fits, so that the body is JSON like every other.
 func unmatched(mux *http.ServeMux) http.HandlerFunc {

@@ -35,6 +35,18 @@ func (a *API) routes() []*route {
 		tenant("POST /workflows/{id}/retry", "retryWorkflow", "Run a workflow's unsuccessful steps again", a.retryWorkflow),
 		tenant("POST /workflows/{id}/signals/{name}", "signalWorkflow", "Send a signal to a workflow", a.signalWorkflow),
 
+		tenant("POST /cron", "createCron", "Create a schedule", a.createCron).answers(created),
+		tenant("GET /cron", "listCrons", "List schedules", a.listCrons),
+		tenant("GET /cron/{id}", "getCron", "Get a schedule", a.getCron),
+		tenant("DELETE /cron/{id}", "deleteCron", "Delete a schedule", a.deleteCron),
+		tenant("GET /cron/{id}/next", "previewCron", "List a schedule's next times", a.previewCron),
+		tenant("POST /cron/{id}/pause", "pauseCron", "Pause a schedule", a.pauseCron),
+		tenant("POST /cron/{id}/resume", "resumeCron", "Resume a schedule from now", a.resumeCron),
+		tenant("POST /cron/{id}/run", "runCron", "Create a schedule's job now", a.runCron).answers(created).keyed(),
+		tenant("PUT /cron/by-name/{name}", "putCronByName", "Create or redefine a schedule", a.putCronByName),
+		tenant("GET /cron/by-name/{name}", "getCronByName", "Get a schedule's full definition", a.getCronByName),
+		tenant("DELETE /cron/by-name/{name}", "deleteCronByName", "Delete a schedule by name", a.deleteCronByName),
+
 		tenant("GET /dlq", "listDeadLetters", "List dead letters", a.listDeadLetters),
 		tenant("GET /dlq/{id}", "getDeadLetter", "Get a dead letter", a.getDeadLetter),
 		tenant("POST /dlq/{id}/replay", "replayDeadLetter", "Run a dead letter again as a new job", a.replayDeadLetter).answers(created),

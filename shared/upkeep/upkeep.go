@@ -23,7 +23,7 @@ type Options struct {
 // Run runs every loop until ctx ends.
 func Run(ctx context.Context, st *store.Store, opts Options) {
 	loops := janitor(st, opts)
-	loops = append(loops, workflows(st))
+	loops = append(loops, workflows(st), cron(st))
 	if opts.Retention != (store.Retention{}) {
 		loops = append(loops, retention(st, opts))
 	}
