@@ -31,6 +31,8 @@ CREATE TABLE queueflow.jobs (
     metadata        text,
     idempotency_key text COLLATE "C",
     workflow_id     uuid,
+    extras          jsonb, -- job.Extras in Go
+    in_line         timestamptz, -- in a FIFO line, if it is not created_at
     step            jsonb  -- job.StepLink in Go
 );
 CREATE INDEX jobs_by_step ON queueflow.jobs (workflow_id, ((step -> 'number')::integer)) WHERE workflow_id IS NOT NULL;
@@ -39,8 +41,8 @@ CREATE TABLE queueflow.ready (
     id         uuid NOT NULL,
     created_at timestamptz NOT NULL,
     due        timestamptz NOT NULL,
+    rank       bigint NOT NULL,  -- ~priority, so that claim order ascends in every column; see is_parked
     kind       integer NOT NULL,
-    rank       integer NOT NULL, -- ~priority, so that claim order ascends in every column
     size       integer NOT NULL, -- about how many bytes the job takes in a reply
     deliveries integer NOT NULL, -- those that have ended
     retries    integer NOT NULL,
@@ -48,17 +50,28 @@ CREATE TABLE queueflow.ready (
     queue      text COLLATE "C" NOT NULL,
     tenant     text COLLATE "C" NOT NULL,
     started_at timestamptz,
+    line       uuid,             -- of its key, with its place in that line
+    in_line    timestamptz,
+    start_by   timestamptz,      -- until it has started
+    max_secs   integer,          -- a timeout that the server enforces
     PRIMARY KEY (kind, created_at, id)
 );
 -- The predicate is always true. It keeps the planner from using this index to find one job.
 CREATE INDEX ready_claim_order ON queueflow.ready (queue, tenant, rank, due, created_at)
     WHERE queue IS NOT NULL;
 CREATE INDEX ready_retrying ON queueflow.ready (kind, created_at, id) WHERE deliveries > 0;
+CREATE INDEX ready_line_order ON queueflow.ready (line, rank, due, created_at) WHERE line IS NOT NULL AND rank > 2147483647;
+CREATE INDEX ready_fifo_order ON queueflow.ready (line, in_line) WHERE line IS NOT NULL AND rank > 2147483647;
+-- The array keeps the planner from finding these jobs by walking the claim order.
+CREATE INDEX ready_unparked ON queueflow.ready ((ARRAY[queue, tenant])) WHERE line IS NOT NULL AND rank <= 2147483647;
+CREATE INDEX ready_start_by ON queueflow.ready (start_by) WHERE start_by IS NOT NULL;
 
 -- Future jobs wait apart, so that a claim never walks past them.
 CREATE TABLE queueflow.scheduled (LIKE queueflow.ready, PRIMARY KEY (kind, created_at, id));
 CREATE INDEX scheduled_by_due ON queueflow.scheduled (queue, due);
 CREATE INDEX scheduled_retrying ON queueflow.scheduled (kind, created_at, id) WHERE deliveries > 0;
+CREATE INDEX scheduled_fifo_order ON queueflow.scheduled (line, in_line) WHERE line IS NOT NULL;
+CREATE INDEX scheduled_start_by ON queueflow.scheduled (start_by) WHERE start_by IS NOT NULL;
 
 -- expires_at has no index, so that a heartbeat touches one heap page.
 CREATE TABLE queueflow.leases (
@@ -68,8 +81,10 @@ CREATE TABLE queueflow.leases (
     secret     uuid NOT NULL, -- one per claim; a lease token is made from it and the job's id
     term_secs  integer NOT NULL,
     claim_id   text COLLATE "C",
+    limited    boolean NOT NULL, -- its end may let another job start
     PRIMARY KEY (id)
 );
+CREATE INDEX leases_by_line ON queueflow.leases (line) WHERE line IS NOT NULL;
 
 CREATE TABLE queueflow.outcomes (
     id          uuid NOT NULL,
@@ -114,10 +129,13 @@ CREATE TABLE queueflow.dead_letters (
     reason        text NOT NULL,
     error         text NOT NULL,
     replayed_at   timestamptz,
-    replay_job_id uuid
+    replay_job_id uuid,
+    line          uuid
 );
+CREATE INDEX dead_letters_holding ON queueflow.dead_letters (line)
+    WHERE line IS NOT NULL AND replayed_at IS NULL AND NOT is_step;
 CREATE INDEX dead_letters_open ON queueflow.dead_letters (kind, created_at, id)
-    WHERE replayed_at IS NULL;
+    WHERE kind IS NOT NULL AND replayed_at IS NULL;
 CREATE INDEX dead_letters_replayed ON queueflow.dead_letters (kind, created_at, id)
     WHERE replayed_at IS NOT NULL;
 
@@ -127,8 +145,10 @@ CREATE TABLE queueflow.idempotency_keys (
     tenant text COLLATE "C" NOT NULL,
     key    text COLLATE "C" NOT NULL,
     scope  text COLLATE "C" NOT NULL, -- 'job', 'cron' or 'workflow'
+    borrowed boolean NOT NULL DEFAULT false, -- the holder won a dedupe, and does not know the key
     PRIMARY KEY (tenant, key, scope)
 );
+CREATE INDEX idempotency_keys_borrowed ON queueflow.idempotency_keys (holder) WHERE borrowed;
 
 CREATE TABLE queueflow.batch_keys (
     tenant     text COLLATE "C" NOT NULL,
@@ -138,13 +158,6 @@ CREATE TABLE queueflow.batch_keys (
     PRIMARY KEY (tenant, key)
 );
 CREATE INDEX batch_keys_by_age ON queueflow.batch_keys (created_at);
-
-CREATE TABLE queueflow.queues (
-    tenant text COLLATE "C" NOT NULL,
-    queue  text COLLATE "C" NOT NULL,
-    paused boolean NOT NULL,
-    PRIMARY KEY (tenant, queue)
-);
 
 -- Claims that their worker has given up on. They may take no more jobs.
 CREATE TABLE queueflow.closed_claims (

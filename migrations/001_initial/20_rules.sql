@@ -29,6 +29,18 @@ LANGUAGE sql IMMUTABLE AS $$
         || coalesce(config, '{}')
 $$;
 
+CREATE FUNCTION queueflow.timeout_of(config jsonb) RETURNS integer
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN queueflow.full_config(config) -> 'timeout_secs';
+END $$;
+
+-- When a lease ends if it gets p_secs from now. An enforced timeout cannot be put off.
+CREATE FUNCTION queueflow.lease_end(p_now timestamptz, p_secs integer, p_leased_at timestamptz, p_max_secs integer)
+RETURNS timestamptz LANGUAGE sql STABLE AS $$
+    SELECT least(p_now + p_secs * interval '1 second', p_leased_at + p_max_secs * interval '1 second')
+$$;
+
 -- Seconds before retry n, counted from 0. At the cap, jitter spreads downwards only.
 CREATE FUNCTION queueflow.backoff(config jsonb, n integer) RETURNS float8
 LANGUAGE plpgsql AS $$
@@ -49,6 +61,7 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT 600 + octet_length(j.payload) + coalesce(octet_length(j.metadata), 0)
         + octet_length(j.task) + octet_length(j.queue) + octet_length(j.tenant)
         + coalesce(octet_length(j.idempotency_key), 0) + coalesce((j.step -> 'context_bytes')::integer, 0)
+        + coalesce(pg_column_size(j.extras), 0)
 $$;
 
 CREATE FUNCTION queueflow.waiting_status(deliveries integer) RETURNS queueflow.status

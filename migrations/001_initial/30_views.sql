@@ -35,7 +35,8 @@ SELECT id, tenant, queue, task, status::text, priority, payload::json, result::j
        coalesce(metadata, '{}')::json AS metadata, queueflow.full_config(config) AS config,
        idempotency_key, error AS error_message, deliveries AS delivery_count,
        retries AS retry_count, created_at, due AS scheduled_at, started_at,
-       finished_at AS completed_at, next_retry_at, workflow_id, step ->> 'name' AS workflow_step
+       finished_at AS completed_at, next_retry_at, workflow_id, step ->> 'name' AS workflow_step,
+       extras ->> 'key' AS key, coalesce(extras -> 'tags', '[]') AS tags
 FROM queueflow.job_states;
 COMMENT ON VIEW queueflow.job_status IS 'One row per job. The supported way to read jobs in SQL.';
 

@@ -79,24 +79,28 @@ BEGIN
     RETURN NOT EXISTS (
         SELECT FROM queueflow.ready WHERE queue = p_queue
         UNION ALL SELECT FROM queueflow.scheduled WHERE queue = p_queue AND due <= now()
-        UNION ALL SELECT FROM queueflow.queues WHERE (tenant, queue) = (p_tenant, p_queue) AND paused);
+        UNION ALL SELECT FROM queueflow.queues WHERE (tenant, queue) = (p_tenant, p_queue)
+                                              AND (paused_until > now() OR limited OR events));
 END $$;
 
 -- Creates jobs. The first three arrays name the kinds in use, and p_slots points each job at one.
 -- An optional array may end early: the rest is NULL.
 -- `holders` is NULL if no key was involved. Otherwise it has the id to answer with for each job,
 -- and a job was created only if that id is its own.
--- p_secret offers the jobs, which are then all due and of one tenant and queue, to a waiting claim.
+-- p_secret offers the jobs, which are then all due, plain and of one tenant and queue, to a waiting claim.
 -- Job i was created at `now` plus i microseconds.
 CREATE FUNCTION queueflow.insert_jobs(
     p_tenants text[], p_queues text[], p_tasks text[], p_slots integer[], p_ids uuid[],
     p_payloads text[], p_priorities integer[], p_run_ats timestamptz[], p_configs text[],
-    p_metadatas text[], p_steps jsonb[], p_keys text[], p_key_scope text, p_batch_key text,
+    p_metadatas text[], p_extras jsonb[], p_steps jsonb[], p_keys text[], p_key_scope text, p_batch_key text,
     p_secret uuid, p_term_secs integer, p_claim_id text,
-    OUT holders uuid[], OUT batch_replayed boolean, OUT handed_over boolean, OUT now timestamptz)
+    OUT holders uuid[], OUT batch_replayed boolean, OUT handed_over boolean, OUT now timestamptz, OUT wake text[])
 LANGUAGE plpgsql AS $$
 DECLARE
-    kinds integer[];
+    kinds      integer[];
+    by_key     boolean[];
+    deduped    record;
+    superseded uuid[];
 BEGIN
     IF p_batch_key IS NOT NULL THEN
         holders := queueflow.take_batch_key(p_tenants[1], p_batch_key, p_ids);
@@ -109,10 +113,17 @@ BEGIN
     IF cardinality(p_keys) > 0 THEN
         holders := queueflow.take_keys(
             p_key_scope, ARRAY(SELECT p_tenants[slot] FROM unnest(p_slots) slot), p_keys, p_ids);
-        IF p_batch_key IS NOT NULL AND holders <> p_ids THEN
-            UPDATE queueflow.batch_keys SET job_ids = holders
-            WHERE (tenant, key) = (p_tenants[1], p_batch_key);
-        END IF;
+    END IF;
+    IF cardinality(p_extras) > 0 THEN
+        holders := coalesce(holders, p_ids);
+        deduped := queueflow.dedupe(p_tenants, p_queues, p_slots, p_ids, p_extras, holders, p_run_ats);
+        holders := queueflow.redirect_keys(p_tenants, p_slots, p_keys, p_ids, holders, deduped.holders);
+        p_run_ats := deduped.run_ats;
+        superseded := deduped.superseded;
+        by_key := ARRAY(SELECT queueflow.is_by_key(tenant, queue) FROM unnest(p_tenants, p_queues) AS lane (tenant, queue));
+    END IF;
+    IF p_batch_key IS NOT NULL AND holders <> p_ids THEN
+        UPDATE queueflow.batch_keys SET job_ids = holders WHERE (tenant, key) = (p_tenants[1], p_batch_key);
     END IF;
 
     FOR slot IN 1 .. cardinality(p_tasks) LOOP
@@ -121,36 +132,50 @@ BEGIN
 
     handed_over := p_secret IS NOT NULL AND queueflow.may_hand_over(p_tenants[1], p_queues[1], p_claim_id);
     now := clock_timestamp();
-    WITH job AS (
-        INSERT INTO queueflow.jobs AS j (id, created_at, kind, priority, run_at, tenant, queue, task,
-                                         payload, config, metadata, idempotency_key, workflow_id, step)
+    WITH inserted AS (
+        INSERT INTO queueflow.jobs AS j (id, created_at, kind, priority, run_at, tenant, queue, task, payload,
+                                         config, metadata, idempotency_key, workflow_id, step, extras, in_line)
         -- A microsecond each, so that creation time keeps the order of the batch.
         SELECT id, now + n * interval '1 microsecond', kinds[slot], coalesce(priority, 0), run_at,
                p_tenants[slot], p_queues[slot], p_tasks[slot], payload, config::jsonb, metadata, key,
-               (step ->> 'workflow_id')::uuid, step
+               (step ->> 'workflow_id')::uuid, step, extras - 'in_line', (extras ->> 'in_line')::timestamptz
         FROM (SELECT generate_series(0, cardinality(p_ids) - 1) AS n, unnest(p_ids) AS id,
                      unnest(p_slots) AS slot, unnest(p_payloads) AS payload,
                      unnest(p_priorities) AS priority, unnest(p_run_ats) AS run_at,
-                     unnest(p_configs) AS config, unnest(p_metadatas) AS metadata,
+                     unnest(p_configs) AS config, unnest(p_metadatas) AS metadata, unnest(p_extras) AS extras,
                      unnest(p_steps) AS step, unnest(p_keys) AS key, unnest(holders) AS holder) input
         WHERE holder IS NULL OR holder = id
-        RETURNING id, created_at, coalesce(run_at, created_at) AS due, kind, ~priority AS rank,
-                  queueflow.reply_size(j) AS size, step IS NOT NULL AS is_step, queue, tenant,
+        RETURNING id, created_at, coalesce(run_at, created_at) AS due,
+                  CASE WHEN extras ? 'key' AND by_key[array_position(kinds, kind)] THEN queueflow.rank_if(true, ~priority) ELSE ~priority END AS rank,
+                  kind, queueflow.reply_size(j) AS size, step IS NOT NULL AS is_step, queue, tenant,
+                  queueflow.line_of(tenant, queue, extras ->> 'key') AS line,
+                  CASE WHEN extras ? 'key' THEN coalesce(in_line, created_at) END AS in_line, (extras ->> 'start_by')::timestamptz AS start_by,
+                  CASE WHEN extras ? 'enforce_timeout' THEN queueflow.timeout_of(config) END AS max_secs,
                   (run_at > now) IS TRUE AS later, NOT handed_over AND (run_at > now) IS NOT TRUE AS waiting
     ), to_ready AS (
         INSERT INTO queueflow.ready
-        SELECT id, created_at, due, kind, rank, size, 0, 0, is_step, queue, tenant FROM job WHERE waiting
+        SELECT id, created_at, due, rank, kind, size, 0, 0, is_step, queue, tenant, NULL, line, in_line, start_by, max_secs
+        FROM inserted WHERE waiting
     ), to_scheduled AS (
         INSERT INTO queueflow.scheduled
-        SELECT id, created_at, due, kind, rank, size, 0, 0, is_step, queue, tenant FROM job WHERE later
+        SELECT id, created_at, due, rank, kind, size, 0, 0, is_step, queue, tenant, NULL, line, in_line, start_by, max_secs
+        FROM inserted WHERE later
     ), to_leases AS (
-        INSERT INTO queueflow.leases
-        SELECT id, created_at, due, kind, rank, size, 0, 0, is_step, queue, tenant, NULL, created_at,
-               now + p_term_secs * interval '1 second', p_secret, p_term_secs, p_claim_id
-        FROM job WHERE handed_over
+        INSERT INTO queueflow.leases (id, created_at, due, rank, kind, size, deliveries, retries, is_step, queue, tenant,
+                                      leased_at, expires_at, secret, term_secs, claim_id, limited)
+        SELECT id, created_at, due, rank, kind, size, 0, 0, is_step, queue, tenant,
+               created_at, now + p_term_secs * interval '1 second', p_secret, p_term_secs, p_claim_id, false
+        FROM inserted WHERE handed_over
+    ), counted AS (
+        INSERT INTO queueflow.count_deltas (tenant, queue, ready, scheduled, running)
+        SELECT tenant, queue, count(*) FILTER (WHERE waiting), count(*) FILTER (WHERE later), count(*) FILTER (WHERE handed_over)
+        FROM inserted GROUP BY tenant, queue
     )
-    INSERT INTO queueflow.count_deltas (tenant, queue, ready, scheduled, running)
-    SELECT tenant, queue, count(*) FILTER (WHERE waiting), count(*) FILTER (WHERE later),
-           count(*) FILTER (WHERE handed_over)
-    FROM job GROUP BY tenant, queue;
+    SELECT queueflow.after_moves(array_agg((id, tenant, queue, 'pending', created_at,
+                                            CASE WHEN queueflow.is_parked(rank) THEN line END, false, false)::queueflow.move))
+    INTO wake FROM inserted WHERE queueflow.is_parked(rank) OR EXISTS (SELECT FROM queueflow.feeds);
+
+    IF superseded IS NOT NULL THEN
+        wake := wake || (queueflow.cancel_jobs(superseded, '{pending,retrying}', 'superseded by a newer job with its dedupe key')).wake;
+    END IF;
 END $$;

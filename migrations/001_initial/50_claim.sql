@@ -27,18 +27,18 @@ BEGIN
         WITH moved AS (
             DELETE FROM queueflow.scheduled WHERE ctid = ANY (rows) RETURNING *
         ), to_ready AS (
-            INSERT INTO queueflow.ready SELECT * FROM moved
+            INSERT INTO queueflow.ready
+            SELECT id, created_at, due, queueflow.entry_rank(tenant, queue, line, rank), kind, size, deliveries, retries,
+                   is_step, queue, tenant, started_at, line, in_line, start_by, max_secs
+            FROM moved RETURNING due, rank, line, tenant
+        ), turned AS (
+            INSERT INTO queueflow.turns
+            SELECT min(due), line, tenant, p_queue FROM to_ready WHERE queueflow.is_parked(rank) GROUP BY line, tenant
         )
         INSERT INTO queueflow.count_deltas (tenant, queue, scheduled, ready)
         SELECT tenant, p_queue, -count(*), count(*) FROM moved GROUP BY tenant;
     END IF;
     RETURN cardinality(rows);
-END $$;
-
-CREATE FUNCTION queueflow.is_paused(p_tenant text, p_queue text) RETURNS boolean
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN EXISTS (SELECT FROM queueflow.queues WHERE (tenant, queue) = (p_tenant, p_queue) AND paused);
 END $$;
 
 -- The first tenant after p_after that may have ready jobs. Those in the sorted p_assumed are taken
@@ -57,25 +57,18 @@ BEGIN
                      ORDER BY tenant LIMIT 1), assumed);
 END $$;
 
-CREATE FUNCTION queueflow.has_claimable(p_queue text) RETURNS boolean
-LANGUAGE plpgsql AS $$
-DECLARE
-    tenant text := '';
-BEGIN
-    PERFORM queueflow.promote_due(p_queue, 1000);
-    LOOP
-        tenant := queueflow.next_tenant(p_queue, tenant, '{}');
-        EXIT WHEN tenant IS NULL OR NOT queueflow.is_paused(tenant, p_queue);
-    END LOOP;
-    RETURN tenant IS NOT NULL;
-END $$;
+-- Locked rows of `ready`. `more` says that another round may find more. If a limit holds jobs back
+-- until a known time, next_chance is that time.
+CREATE TYPE queueflow.picked AS (rows tid[], bytes bigint, more boolean, next_chance timestamptz);
 
 -- Locks a tenant's next jobs: at most p_max, and past the first only while they fit in p_bytes.
 -- The scan starts at the floor, if there is one and no higher priority is waiting.
 CREATE FUNCTION queueflow.pick(
     p_queue text, p_tenant text, p_max integer, p_bytes bigint, p_floor_rank integer,
-    p_floor_due timestamptz, OUT rows tid[], OUT bytes bigint)
+    p_floor_due timestamptz, p_now timestamptz) RETURNS queueflow.picked
 LANGUAGE plpgsql AS $$
+DECLARE
+    picked queueflow.picked;
 BEGIN
     IF p_floor_rank IS NULL OR EXISTS (
         SELECT FROM queueflow.ready WHERE queue = p_queue AND tenant = p_tenant AND rank < p_floor_rank
@@ -88,17 +81,18 @@ BEGIN
     IF p_max > 1 THEN
         p_max := least(p_max, 1 + p_bytes / (
             SELECT size FROM queueflow.ready
-            WHERE queue = p_queue AND tenant = p_tenant AND (rank, due) >= (p_floor_rank, p_floor_due)
+            WHERE queue = p_queue AND tenant = p_tenant AND (rank, due) >= (p_floor_rank::bigint, p_floor_due)
             ORDER BY rank, due LIMIT 1));
     END IF;
 
-    SELECT coalesce(array_agg(ctid), '{}'), coalesce(sum(size), 0) INTO rows, bytes
+    SELECT coalesce(array_agg(ctid), '{}'), coalesce(sum(size), 0), count(*) = p_max INTO picked.rows, picked.bytes, picked.more
     FROM (SELECT ctid, size, sum(size) OVER (ROWS UNBOUNDED PRECEDING) AS total
           FROM (SELECT ctid, size FROM queueflow.ready
                 WHERE queue = p_queue AND tenant = p_tenant
-                  AND (rank, due) >= (p_floor_rank, p_floor_due)
+                  AND (rank, due) >= (p_floor_rank::bigint, p_floor_due) AND (start_by < p_now) IS NOT TRUE
                 ORDER BY rank, due, created_at LIMIT p_max FOR UPDATE SKIP LOCKED) locked) summed
     WHERE total <= p_bytes OR total = size AND p_bytes > 0;
+    RETURN picked;
 END $$;
 
 CREATE FUNCTION queueflow.failed_attempt(p_job_id uuid, p_number integer) RETURNS queueflow.attempts
@@ -113,11 +107,12 @@ END $$;
 CREATE TYPE queueflow.delivery AS (
     id uuid, created_at timestamptz, due timestamptz, priority integer, earlier_deliveries integer,
     retries integer, tenant text, leased_at timestamptz, started_at timestamptz, task text,
-    payload text, config text, metadata text, idempotency_key text, step text, error text,
-    next_retry_at timestamptz);
+    payload text, config text, metadata text, idempotency_key text, step text, extras text, error text,
+    next_retry_at timestamptz, line uuid);
 
 -- Leases up to p_max jobs, in no order. Tenants take equal turns, starting after p_last_turn.
 -- The three floor arrays, sorted by tenant, say where each tenant's scan may start.
+-- If jobs are held back until a known time, a last row with no id has that time as its `due`.
 CREATE FUNCTION queueflow.claim(
     p_queue text, p_max integer, p_bytes bigint, p_term_secs integer, p_secret uuid, p_claim_id text,
     p_last_turn text, p_floor_tenants text[], p_floor_ranks integer[], p_floor_dues timestamptz[])
@@ -127,11 +122,16 @@ DECLARE
     reached   text COLLATE "C" := p_last_turn; -- how far the search for tenants has come
     wrapped   boolean := false;
     lapped    boolean := false;
+    lane      queueflow.queues;
+    capped    text[] := '{}';                  -- tenants with limits
+    has_feed  boolean := false;
+    chance    timestamptz;
     turns     text[] := '{}';                  -- tenants in this round
-    stayers   text[];                          -- those that filled their share of it
+    stayers   text[];                          -- those that may have more
     share     integer;
     floor     integer;
-    picked    record;
+    picked    queueflow.picked;
+    notice    queueflow.delivery;
     rows      tid[];
     now       timestamptz;
     ignored   text;
@@ -149,22 +149,36 @@ BEGIN
                 reached := queueflow.next_tenant(p_queue, '', p_floor_tenants);
             END IF;
             lapped := reached IS NULL OR wrapped AND reached >= p_last_turn;
-            IF (NOT lapped OR reached = p_last_turn) AND NOT queueflow.is_paused(reached, p_queue) THEN
-                turns := turns || reached;
+            CONTINUE WHEN lapped AND reached IS DISTINCT FROM p_last_turn;
+            SELECT * INTO lane FROM queueflow.queues WHERE (tenant, queue) = (reached, p_queue);
+            IF lane.paused_until > clock_timestamp() THEN
+                chance := least(chance, nullif(lane.paused_until, 'infinity'));
+                CONTINUE;
+            ELSIF lane.limited THEN
+                ignored := queueflow.lock_limits(p_queue);
+                capped := capped || reached;
             END IF;
+            has_feed := has_feed OR lane.events IS TRUE;
+            turns := turns || reached;
         END LOOP;
         EXIT WHEN cardinality(turns) = 0;
 
+        now := clock_timestamp();
         rows := '{}';
         stayers := '{}';
         FOR i IN 1 .. cardinality(turns) LOOP
             share := ceil(p_max::float8 / (cardinality(turns) - i + 1));
-            floor := array_position(p_floor_tenants, turns[i]);
-            picked := queueflow.pick(p_queue, turns[i], share, p_bytes, p_floor_ranks[floor], p_floor_dues[floor]);
+            IF turns[i] = ANY (capped) THEN
+                picked := queueflow.pick_limited(p_queue, turns[i], share, p_bytes, now);
+                chance := least(chance, picked.next_chance);
+            ELSE
+                floor := array_position(p_floor_tenants, turns[i]);
+                picked := queueflow.pick(p_queue, turns[i], share, p_bytes, p_floor_ranks[floor], p_floor_dues[floor], now);
+            END IF;
             rows := rows || picked.rows;
             p_max := p_max - cardinality(picked.rows);
             p_bytes := p_bytes - picked.bytes;
-            IF cardinality(picked.rows) = share THEN
+            IF picked.more THEN
                 stayers := stayers || turns[i];
             END IF;
             EXIT WHEN p_max = 0 OR p_bytes <= 0;
@@ -172,24 +186,46 @@ BEGIN
         turns := stayers;
         CONTINUE WHEN cardinality(rows) = 0;
 
-        now := clock_timestamp();
+        IF has_feed THEN
+            PERFORM queueflow.after_moves(array_agg((id, tenant, queue, 'running', now, NULL, false, false)::queueflow.move))
+            FROM queueflow.ready WHERE ctid = ANY (rows);
+        END IF;
         RETURN QUERY
         WITH taken AS (
             DELETE FROM queueflow.ready WHERE ctid = ANY (rows) RETURNING *
         ), leased AS (
             INSERT INTO queueflow.leases
-            SELECT *, now, now + p_term_secs * interval '1 second', p_secret, p_term_secs, p_claim_id
+            SELECT *, now, queueflow.lease_end(now, p_term_secs, now, max_secs), p_secret, p_term_secs, p_claim_id, tenant = ANY (capped)
             FROM taken
         ), counted AS (
             INSERT INTO queueflow.count_deltas (tenant, queue, ready, running)
             SELECT tenant, p_queue, -count(*), count(*) FROM taken GROUP BY tenant
         )
-        SELECT t.id, t.created_at, nullif(t.due, t.created_at), nullif(~t.rank, 0), nullif(t.deliveries, 0),
+        SELECT t.id, t.created_at, nullif(t.due, t.created_at), nullif(~queueflow.rank_if(false, t.rank), 0)::integer, nullif(t.deliveries, 0),
                nullif(t.retries, 0), t.tenant, now, t.started_at, j.*,
                CASE WHEN t.deliveries > 0 THEN (queueflow.failed_attempt(t.id, t.deliveries)).error END,
-               CASE WHEN t.deliveries > 0 THEN (queueflow.failed_attempt(t.id, t.deliveries)).retry_at END
+               CASE WHEN t.deliveries > 0 THEN (queueflow.failed_attempt(t.id, t.deliveries)).retry_at END,
+               CASE WHEN queueflow.is_parked(t.rank) THEN t.line END
         FROM taken t, LATERAL (
-            SELECT task, payload, config::text, metadata, idempotency_key, step::text
+            SELECT task, payload, config::text, metadata, idempotency_key, step::text, extras::text
             FROM queueflow.jobs WHERE id = t.id OFFSET 0) j;
     END LOOP;
+
+    IF chance IS NOT NULL THEN
+        notice.due := chance;
+        notice.leased_at := clock_timestamp();
+        RETURN NEXT notice;
+    END IF;
+END $$;
+
+-- Whether a claim would get a job. Only a claim can tell, so this makes one and takes it back.
+CREATE FUNCTION queueflow.has_claimable(p_queue text) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF EXISTS (SELECT FROM queueflow.claim(p_queue, 1, 1, 1, gen_random_uuid(), NULL, '', '{}', '{}', '{}') WHERE id IS NOT NULL) THEN
+        RAISE SQLSTATE 'QF001';
+    END IF;
+    RETURN false;
+EXCEPTION WHEN SQLSTATE 'QF001' THEN
+    RETURN true;
 END $$;

@@ -1,7 +1,7 @@
 -- Each of these takes parallel arrays sorted by job id, acts on the leases whose secret matches,
 -- and returns the positions that it acted on. `id = ANY` with nested loops off leaves the planner
 -- one way to find the leases, however empty the table looked when it planned.
--- `noted` is true if a workflow was left a note, and otherwise NULL.
+-- `wake` is from after_moves.
 
 CREATE FUNCTION queueflow.extend_leases(p_ids uuid[], p_secrets uuid[], p_secs integer[])
 RETURNS SETOF bigint
@@ -9,19 +9,19 @@ LANGUAGE plpgsql SET enable_nestloop = off AS $$
 BEGIN
     RETURN QUERY
     UPDATE queueflow.leases l
-    SET expires_at = clock_timestamp() + r.secs * interval '1 second', term_secs = r.secs
+    SET expires_at = queueflow.lease_end(clock_timestamp(), r.secs, l.leased_at, l.max_secs), term_secs = r.secs
     FROM unnest(p_ids, p_secrets, p_secs) WITH ORDINALITY AS r (id, secret, secs, n)
     WHERE l.id = ANY (p_ids) AND (l.id, l.secret) = (r.id, r.secret)
+      AND (l.leased_at + l.max_secs * interval '1 second' <= clock_timestamp()) IS NOT TRUE
     RETURNING r.n;
 END $$;
 
-CREATE FUNCTION queueflow.complete_jobs(p_ids uuid[], p_secrets uuid[], p_results text[])
-RETURNS TABLE (n integer, ran_secs float8, noted boolean)
+CREATE FUNCTION queueflow.complete_jobs(p_ids uuid[], p_secrets uuid[], p_results text[],
+                                        OUT positions integer[], OUT ran_secs float8[], OUT wake text[])
 LANGUAGE plpgsql SET enable_nestloop = off AS $$
 DECLARE
     now timestamptz := clock_timestamp();
 BEGIN
-    RETURN QUERY
     WITH ended AS (
         DELETE FROM queueflow.leases l
         USING (SELECT generate_series(1, cardinality(p_ids)) AS n, unnest(p_ids) AS id,
@@ -38,22 +38,22 @@ BEGIN
         INSERT INTO queueflow.count_deltas (tenant, queue, running, completed)
         SELECT tenant, queue, -count(*), count(*) FROM ended GROUP BY tenant, queue
     )
-    SELECT ended.n, date_part('epoch', now - leased_at),
-           (SELECT queueflow.note_job_endings(array_agg(id)) FROM ended WHERE is_step)
-    FROM ended;
+    SELECT array_agg(n), array_agg(date_part('epoch', now - leased_at)), queueflow.after_moves(
+        array_agg((id, tenant, queue, 'completed', now, CASE WHEN queueflow.is_parked(rank) THEN line END, is_step, limited)::queueflow.move)
+        FILTER (WHERE is_step OR limited OR queueflow.is_parked(rank) OR EXISTS (SELECT FROM queueflow.feeds)))
+    INTO positions, ran_secs, wake FROM ended;
 END $$;
 
 -- Ends deliveries that did not complete: each outcome is 'failed', 'expired' or 'released'.
 -- A reason makes a failure final. A delay replaces the backoff, or snoozes a released job.
+-- handed_back names the queues in which a job went back to its old place.
 CREATE FUNCTION queueflow.end_attempts(
-    p_ids uuid[], p_secrets uuid[], p_outcomes text[], p_errors text[], p_reasons text[], p_delays float8[])
-RETURNS TABLE (n integer, ran_secs float8, queue text, place text, noted boolean)
+    p_ids uuid[], p_secrets uuid[], p_outcomes text[], p_errors text[], p_reasons text[], p_delays float8[],
+    OUT positions integer[], OUT ran_secs float8[], OUT dead integer, OUT retrying integer, OUT handed_back text[], OUT wake text[])
 LANGUAGE plpgsql SET enable_nestloop = off AS $$
-#variable_conflict use_column
 DECLARE
     now timestamptz := clock_timestamp();
 BEGIN
-    RETURN QUERY
     WITH ended AS (
         DELETE FROM queueflow.leases l
         USING unnest(p_ids, p_secrets, p_outcomes, p_errors, p_reasons, p_delays) WITH ORDINALITY
@@ -64,6 +64,7 @@ BEGIN
         SELECT e.*, j.task,
                CASE WHEN spent THEN j.size + octet_length(error) ELSE e.size END AS next_size,
                CASE WHEN spent THEN coalesce(started_at, leased_at) ELSE started_at END AS first_start,
+               CASE WHEN NOT spent THEN start_by END AS next_start_by,
                CASE WHEN NOT spent THEN CASE WHEN delay > 0 THEN now + delay * interval '1 second' ELSE due END
                     WHEN reason IS NULL AND deliveries < (j.config ->> 'max_retries')::integer
                     THEN now + coalesce(delay, queueflow.backoff(j.config, deliveries)) * interval '1 second'
@@ -72,8 +73,9 @@ BEGIN
             SELECT j.task, queueflow.full_config(j.config) AS config, queueflow.reply_size(j) AS size
             FROM queueflow.jobs j WHERE j.id = e.id LIMIT 1) j
     ), placed AS MATERIALIZED (
-        SELECT *, (outcome = 'failed' AND next_due IS NOT NULL)::integer AS retried,
-               CASE WHEN next_due IS NULL THEN 'outcomes' WHEN next_due > now THEN 'scheduled' ELSE 'ready' END AS place
+        SELECT *, queueflow.entry_rank(tenant, queue, line, rank) AS next_rank,
+               (outcome = 'failed' AND next_due IS NOT NULL)::integer AS retried,
+               CASE WHEN next_due IS NULL THEN 'outcomes' WHEN next_due > now THEN 'scheduled' ELSE 'ready' END AS destination
         FROM judged
     ), recorded AS (
         INSERT INTO queueflow.attempts (job_id, started_at, ended_at, retry_at, secret, number, outcome, error)
@@ -83,30 +85,36 @@ BEGIN
         SET started_at = excluded.started_at, ended_at = excluded.ended_at, secret = excluded.secret
     ), to_ready AS (
         INSERT INTO queueflow.ready
-        SELECT id, created_at, next_due, kind, rank, next_size, deliveries + spent::integer,
-               retries + retried, is_step, queue, tenant, first_start
-        FROM placed WHERE place = 'ready'
+        SELECT id, created_at, next_due, next_rank, kind, next_size, deliveries + spent::integer,
+               retries + retried, is_step, queue, tenant, first_start, line, in_line, next_start_by, max_secs
+        FROM placed WHERE destination = 'ready'
     ), to_scheduled AS (
         INSERT INTO queueflow.scheduled
-        SELECT id, created_at, next_due, kind, rank, next_size, deliveries + spent::integer,
-               retries + retried, is_step, queue, tenant, first_start
-        FROM placed WHERE place = 'scheduled'
+        SELECT id, created_at, next_due, next_rank, kind, next_size, deliveries + spent::integer,
+               retries + retried, is_step, queue, tenant, first_start, line, in_line, next_start_by, max_secs
+        FROM placed WHERE destination = 'scheduled'
     ), to_outcomes AS (
         INSERT INTO queueflow.outcomes (id, created_at, due, finished_at, kind, status, deliveries, retries, started_at)
         SELECT id, created_at, due, now, kind, 'failed', deliveries + 1, retries, first_start
-        FROM placed WHERE place = 'outcomes'
+        FROM placed WHERE destination = 'outcomes'
     ), lettered AS (
-        INSERT INTO queueflow.dead_letters (job_id, created_at, kind, is_step, tenant, queue, task, reason, error)
-        SELECT id, now, kind, is_step, tenant, queue, task, coalesce(reason, 'max_attempts_exceeded'), error
-        FROM placed WHERE place = 'outcomes'
+        INSERT INTO queueflow.dead_letters (job_id, created_at, kind, is_step, tenant, queue, task, reason, error, line)
+        SELECT id, now, kind, is_step, tenant, queue, task, coalesce(reason, 'max_attempts_exceeded'), error, line
+        FROM placed WHERE destination = 'outcomes'
     ), counted AS (
         INSERT INTO queueflow.count_deltas (tenant, queue, running, ready, scheduled, failed, dead_letters, retries)
-        SELECT tenant, queue, -count(*), count(*) FILTER (WHERE place = 'ready'),
-               count(*) FILTER (WHERE place = 'scheduled'), count(*) FILTER (WHERE place = 'outcomes'),
-               count(*) FILTER (WHERE place = 'outcomes'), sum(retried)
+        SELECT tenant, queue, -count(*), count(*) FILTER (WHERE destination = 'ready'),
+               count(*) FILTER (WHERE destination = 'scheduled'), count(*) FILTER (WHERE destination = 'outcomes'),
+               count(*) FILTER (WHERE destination = 'outcomes'), sum(retried)
         FROM placed GROUP BY tenant, queue
     )
-    SELECT n::integer, date_part('epoch', now - leased_at), queue COLLATE "default", place,
-           (SELECT queueflow.note_job_endings(array_agg(id)) FROM placed WHERE is_step AND place = 'outcomes')
-    FROM placed;
+    SELECT array_agg(n), array_agg(date_part('epoch', now - leased_at)) FILTER (WHERE outcome = 'failed'),
+           count(*) FILTER (WHERE destination = 'outcomes'), count(*) FILTER (WHERE spent AND destination <> 'outcomes'),
+           array_agg(DISTINCT queue) FILTER (WHERE NOT spent AND destination = 'ready'),
+           array_agg(DISTINCT queue) FILTER (WHERE destination = 'ready') || queueflow.after_moves(
+               array_agg((id, tenant, queue,
+                          CASE WHEN destination = 'outcomes' THEN 'failed' ELSE queueflow.waiting_status(deliveries + spent::integer) END,
+                          now, CASE WHEN queueflow.is_parked(next_rank) THEN line END, is_step, limited)::queueflow.move)
+               FILTER (WHERE is_step OR limited OR queueflow.is_parked(next_rank) OR EXISTS (SELECT FROM queueflow.feeds)))
+    INTO positions, ran_secs, dead, retrying, handed_back, wake FROM placed;
 END $$;

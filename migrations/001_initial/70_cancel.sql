@@ -1,14 +1,15 @@
 -- Cancels those of the jobs that have one of the given live statuses, and returns their ids.
 -- A job that moves meanwhile is followed until it is caught or has another status.
-CREATE FUNCTION queueflow.cancel_jobs(p_ids uuid[], p_statuses queueflow.status[], p_error text)
-RETURNS SETOF uuid
+CREATE FUNCTION queueflow.cancel_jobs(p_ids uuid[], p_statuses queueflow.status[], p_error text,
+                                      OUT cancelled uuid[], OUT wake text[])
 LANGUAGE plpgsql AS $$
+DECLARE
+    caught_ids uuid[];
 BEGIN
     LOOP
         p_ids := ARRAY(SELECT id FROM queueflow.job_states WHERE id = ANY (p_ids) AND status = ANY (p_statuses));
         EXIT WHEN cardinality(p_ids) = 0;
 
-        RETURN QUERY
         WITH target AS MATERIALIZED (
             SELECT kind, created_at, id FROM queueflow.jobs WHERE id = ANY (p_ids)
         ), from_leases AS (
@@ -28,14 +29,14 @@ BEGIN
               AND queueflow.waiting_status(deliveries) = ANY (p_statuses)
             RETURNING *
         ), caught AS (
-            SELECT 'leases' AS place, id, created_at, due, kind, deliveries + 1 AS deliveries, retries,
-                   is_step, queue, tenant, coalesce(started_at, leased_at) AS started_at, leased_at, secret
+            SELECT 'leases' AS source, id, created_at, due, kind, deliveries + 1 AS deliveries, retries,
+                   is_step, queue, tenant, coalesce(started_at, leased_at) AS started_at, leased_at, secret, rank, line, limited
             FROM from_leases
             UNION ALL
-            SELECT 'scheduled', id, created_at, due, kind, deliveries, retries, is_step, queue, tenant, started_at, NULL, NULL
+            SELECT 'scheduled', id, created_at, due, kind, deliveries, retries, is_step, queue, tenant, started_at, NULL, NULL, rank, line, false
             FROM from_scheduled
             UNION ALL
-            SELECT 'ready', id, created_at, due, kind, deliveries, retries, is_step, queue, tenant, started_at, NULL, NULL
+            SELECT 'ready', id, created_at, due, kind, deliveries, retries, is_step, queue, tenant, started_at, NULL, NULL, rank, line, false
             FROM from_ready
         ), finished AS (
             INSERT INTO queueflow.outcomes (id, created_at, due, finished_at, kind, status, deliveries,
@@ -45,12 +46,14 @@ BEGIN
             FROM caught
         ), counted AS (
             INSERT INTO queueflow.count_deltas (tenant, queue, running, scheduled, ready, cancelled)
-            SELECT tenant, queue, -count(*) FILTER (WHERE place = 'leases'),
-                   -count(*) FILTER (WHERE place = 'scheduled'), -count(*) FILTER (WHERE place = 'ready'), count(*)
+            SELECT tenant, queue, -count(*) FILTER (WHERE source = 'leases'),
+                   -count(*) FILTER (WHERE source = 'scheduled'), -count(*) FILTER (WHERE source = 'ready'), count(*)
             FROM caught GROUP BY tenant, queue
         )
-        SELECT id FROM caught
-        WHERE (SELECT queueflow.note_job_endings(array_agg(id)) FROM caught WHERE is_step) IS NOT FALSE;
+        SELECT array_agg(id), wake || queueflow.after_moves(array_agg(
+            (id, tenant, queue, 'cancelled', clock_timestamp(), CASE WHEN queueflow.is_parked(rank) THEN line END, is_step, limited)::queueflow.move))
+        INTO caught_ids, wake FROM caught;
+        cancelled := cancelled || caught_ids;
     END LOOP;
 END $$;
 
@@ -71,7 +74,10 @@ BEGIN
         RETURNING id, kind, status, retries
     ), letters AS (
         DELETE FROM queueflow.dead_letters
-        WHERE job_id = ANY (ARRAY(SELECT id FROM removed WHERE status = 'failed')) RETURNING tenant, queue
+        WHERE job_id = ANY (ARRAY(SELECT id FROM removed WHERE status = 'failed')) RETURNING tenant, queue, line
+    ), freed AS ( -- a dead letter may have been holding its line
+        INSERT INTO queueflow.turns SELECT DISTINCT now(), line, tenant, queue FROM letters
+        WHERE line IS NOT NULL AND queueflow.is_by_key(tenant, queue)
     ), counted AS (
         INSERT INTO queueflow.count_deltas (tenant, queue, completed, failed, cancelled, retries, dead_letters)
         SELECT k.tenant, k.queue, -completed, -failed, -cancelled, -retries, 0
@@ -85,6 +91,7 @@ BEGIN
     )
     SELECT ARRAY(SELECT id FROM removed) INTO p_ids;
 
+    DELETE FROM queueflow.idempotency_keys WHERE borrowed AND holder = ANY (p_ids);
     DELETE FROM queueflow.attempts WHERE job_id = ANY (p_ids);
     WITH removed AS (
         DELETE FROM queueflow.jobs WHERE id = ANY (p_ids) RETURNING id, tenant, idempotency_key, workflow_id

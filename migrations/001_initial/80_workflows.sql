@@ -12,6 +12,7 @@ CREATE TABLE queueflow.workflows (
     name             text NOT NULL,
     default_queue    text NOT NULL,
     metadata         text NOT NULL,
+    extras           jsonb NOT NULL,   -- job.Extras in Go, for its jobs to inherit
     timeout_secs     integer,
     step_count       integer NOT NULL,
     size             integer NOT NULL, -- about how many bytes it takes in a reply, before its context
@@ -91,14 +92,13 @@ CREATE TABLE queueflow.notes (
 CREATE INDEX notes_by_due ON queueflow.notes (due);
 ALTER TABLE queueflow.notes REPLICA IDENTITY FULL;
 
-CREATE FUNCTION queueflow.note_job_endings(p_ids uuid[]) RETURNS boolean
-LANGUAGE plpgsql STRICT AS $$
+CREATE FUNCTION queueflow.note_job_endings(p_ids uuid[]) RETURNS void
+LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO queueflow.notes
     SELECT now(), (step ->> 'root_id')::uuid, workflow_id, (step -> 'number')::integer,
            (step -> 'run')::integer, (step -> 'item')::integer, id, 'job'
     FROM queueflow.jobs WHERE id = ANY (p_ids);
-    RETURN true;
 END $$;
 
 -- A name may appear twice; the last one counts.

@@ -36,9 +36,8 @@ func decodeBody(c *call, into any, opts json.Options) error {
 	}
 	body := bytes.TrimSpace(bytes.TrimPrefix(buffer.Bytes(), []byte("\uFEFF")))
 	c.bodyBytes = len(body)
-	_, freeForm := into.(*job.Object)
 	switch {
-	case len(body) == 0 && freeForm:
+	case len(body) == 0 && isOptional(into):
 		return nil
 	case len(body) == 0:
 		return fault.Invalidf("the request body is empty; send a JSON object")
@@ -46,6 +45,16 @@ func decodeBody(c *call, into any, opts json.Options) error {
 		return fault.Invalidf("the request body must be a JSON object")
 	}
 	return explain(json.Unmarshal(body, into, opts), "the request body")
+}
+
+// isOptional reports whether a request may leave out a body of this type.
+func isOptional(body any) bool {
+	switch body.(type) {
+	case *job.Object, interface{ mayBeAbsent() }:
+		return true
+	default:
+		return false
+	}
 }
 
 // alone is a list item whose faults do not fail the rest of the request.

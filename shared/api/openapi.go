@@ -84,7 +84,7 @@ func (d *document) operation(r *route) *huma.Operation {
 			op.Parameters = append(op.Parameters, &huma.Param{Name: name, In: "query", Description: schema.Description, Schema: schema})
 		}
 	} else if r.in != noneType {
-		op.RequestBody = &huma.RequestBody{Required: true, Content: d.content("application/json", r.in)}
+		op.RequestBody = &huma.RequestBody{Required: !isOptional(reflect.New(r.in).Interface()), Content: d.content("application/json", r.in)}
 	}
 	return op
 }

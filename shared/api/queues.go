@@ -18,15 +18,28 @@ type queueState struct {
 	Pending int64  `json:"pending"`
 }
 
-func (a *API) pauseQueue(c *call, _ *none) (queueState, error) { return a.setPaused(c, true) }
+type pause struct {
+	Until *job.Time `json:"until,omitzero" doc:"Default: until it is resumed."`
+}
 
-func (a *API) resumeQueue(c *call, _ *none) (queueState, error) { return a.setPaused(c, false) }
+func (*pause) mayBeAbsent() {}
 
-func (a *API) setPaused(c *call, paused bool) (queueState, error) {
+func (a *API) pauseQueue(c *call, in *pause) (queueState, error) {
+	return a.changeQueue(c, func(queue string) error { return a.store.Pause(c, c.tenant, queue, in.Until.Std()) })
+}
+
+func (a *API) resumeQueue(c *call, _ *none) (queueState, error) {
+	return a.changeQueue(c, func(queue string) error { return a.store.Resume(c, c.tenant, queue) })
+}
+
+func (a *API) changeQueue(c *call, change func(queue string) error) (queueState, error) {
 	queue, err := c.queue()
+	if err == nil {
+		err = change(queue)
+	}
 	if err != nil {
 		return queueState{}, err
 	}
-	stats, err := a.store.SetPaused(c, c.tenant, queue, paused)
-	return queueState{queue, paused, stats.Running, stats.Pending}, err
+	stats, err := a.store.Queue(c, c.tenant, queue)
+	return queueState{queue, stats.Paused, stats.Running, stats.Pending}, err
 }

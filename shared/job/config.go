@@ -40,6 +40,7 @@ type Settings struct {
 // ConfigInput is a config as requests spell it.
 type ConfigInput struct {
 	Settings
+	Controls
 	Timeout  *int32  `json:"timeout,omitzero" minimum:"1" maximum:"86400" doc:"Another name for timeout_secs."`
 	Priority int32   `json:"priority,omitzero" doc:"Higher runs first."`
 	Queue    *string `json:"queue,omitzero"`
@@ -54,6 +55,7 @@ func (c *ConfigInput) Clean() (Settings, error) {
 		CheckRange("config.jitter_factor", c.JitterFactor, 0, 1),
 		CheckRange("config.timeout_secs", c.TimeoutSecs, 1, 86400),
 		CheckRange("config.timeout", c.Timeout, 1, 86400),
+		checkIfSet(CheckName, "config.key", c.Key),
 	)
 	switch {
 	case err != nil:

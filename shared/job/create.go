@@ -3,16 +3,20 @@ package job
 import (
 	"cmp"
 	"time"
+
+	"github.com/queueflow/queueflow/shared/fault"
 )
 
 // CreateJob is a request for one job.
 type CreateJob struct {
-	Task           string      `json:"task_name"`
-	Payload        Object      `json:"payload,omitzero"`
-	Config         ConfigInput `json:"config,omitzero"`
-	RunAt          *Time       `json:"run_at,omitzero"`
-	IdempotencyKey string      `json:"idempotency_key,omitzero" doc:"A repeat gets the first job's id, for as long as that job is stored."`
-	Metadata       Object      `json:"metadata,omitzero"`
+	Task           string       `json:"task_name"`
+	Payload        Object       `json:"payload,omitzero"`
+	Config         ConfigInput  `json:"config,omitzero"`
+	RunAt          *Time        `json:"run_at,omitzero"`
+	IdempotencyKey string       `json:"idempotency_key,omitzero" doc:"A repeat gets the first job's id, for as long as that job is stored."`
+	Metadata       Object       `json:"metadata,omitzero"`
+	Tags           List[string] `json:"tags,omitzero" maxItems:"20"`
+	Dedupe         *Dedupe      `json:"dedupe,omitzero"`
 }
 
 // Draft is a checked job that is ready to be stored.
@@ -23,6 +27,7 @@ type Draft struct {
 	Priority            int32
 	RunAt               *time.Time
 	IdempotencyKey      string
+	Extras              Extras
 	Step                *StepLink
 }
 
@@ -32,10 +37,19 @@ func (c *CreateJob) Draft(tenant, defaultQueue string) (Draft, error) {
 	metadata, metadataErr := CleanMetadata("metadata", c.Metadata)
 	settings, configErr := c.Config.Clean()
 	key, keyErr := CleanKey("idempotency_key", c.IdempotencyKey)
+	tags, tagsErr := CleanTags(c.Tags)
 	draft := Draft{
 		Tenant: tenant, Queue: *cmp.Or(c.Config.Queue, &defaultQueue), Task: c.Task,
 		Payload: payload, Metadata: metadata, Settings: settings, Priority: c.Config.Priority,
-		RunAt: c.RunAt.Std(), IdempotencyKey: key,
+		RunAt: c.RunAt.Std(), IdempotencyKey: key, Extras: Extras{Controls: c.Config.Controls, Tags: tags, Dedupe: c.Dedupe},
 	}
-	return draft, cmp.Or(CheckName("task_name", c.Task), payloadErr, metadataErr, configErr, keyErr)
+	return draft, cmp.Or(CheckName("task_name", c.Task), payloadErr, metadataErr, configErr, keyErr, tagsErr,
+		c.Dedupe.clean(c.RunAt), c.checkStartBy())
+}
+
+func (c *CreateJob) checkStartBy() error {
+	if startBy := c.Config.StartBy.Std(); startBy != nil && c.RunAt != nil && !startBy.After(*c.RunAt.Std()) {
+		return fault.Invalidf("config.start_by must be after run_at")
+	}
+	return nil
 }

@@ -15,14 +15,17 @@ type Member struct {
 	Value jsontext.Value
 }
 
-// MemberOf makes a Member from a Go value that is known to encode.
-func MemberOf(name string, value any) Member {
+// Encode gives the JSON of one of our own values, which is known to have one.
+func Encode(value any) jsontext.Value {
 	encoded, err := json.Marshal(value, Verbatim)
 	if err != nil {
 		panic(err)
 	}
-	return Member{name, encoded}
+	return encoded
 }
+
+// MemberOf makes a Member from such a value.
+func MemberOf(name string, value any) Member { return Member{name, Encode(value)} }
 
 // Members yields the members of a well-formed object in order. The values share its memory.
 func Members(object Object) iter.Seq2[string, jsontext.Value] {

@@ -28,18 +28,25 @@ type flow struct {
 
 // flowHeader is what never changes in a row of `workflows`.
 type flowHeader struct {
-	ID             job.ID `json:"id"`
-	RootID         job.ID `json:"root_id"`
-	Tenant         string `json:"tenant"`
-	DefaultQueue   string `json:"default_queue"`
-	IdempotencyKey string `json:"idempotency_key,omitzero"`
-	ParentID       job.ID `json:"parent_id,omitzero"`
-	ParentStep     int32  `json:"parent_step"`
-	ParentStepName string `json:"parent_step_name,omitzero"`
-	ParentRun      int32  `json:"parent_run"`
+	ID             job.ID     `json:"id"`
+	RootID         job.ID     `json:"root_id"`
+	Tenant         string     `json:"tenant"`
+	DefaultQueue   string     `json:"default_queue"`
+	Extras         job.Extras `json:"extras"`
+	IdempotencyKey string     `json:"idempotency_key,omitzero"`
+	ParentID       job.ID     `json:"parent_id,omitzero"`
+	ParentStep     int32      `json:"parent_step"`
+	ParentStepName string     `json:"parent_step_name,omitzero"`
+	ParentRun      int32      `json:"parent_run"`
 }
 
 func newFlow(header flowHeader, definition *workflow.CreateWorkflow, context job.Object) *flow {
+	header.Extras.Tags = slices.Clone(header.Extras.Tags)
+	for _, tag := range definition.Tags {
+		if !slices.Contains(header.Extras.Tags, tag) {
+			header.Extras.Tags = append(header.Extras.Tags, tag)
+		}
+	}
 	return &flow{
 		flowHeader: header, Snapshot: *workflow.NewSnapshot(definition, context), definition: definition,
 		found: true, events: []workflow.Event{{Kind: workflow.Begin}},

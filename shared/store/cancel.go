@@ -20,7 +20,7 @@ func (s *Store) Cancel(ctx context.Context, tenant string, id job.ID) error {
 		if status.Final() {
 			return fault.Conflictf("job is already %s", status)
 		}
-		if n, err := s.cancel(ctx, []job.ID{id}, job.LiveStatuses); n > 0 || err != nil {
+		if n, err := s.cancel(ctx, []job.ID{id}, job.LiveStatuses, workflow.CancelledByUser); n > 0 || err != nil {
 			return err
 		}
 	}
@@ -37,20 +37,22 @@ func (s *Store) CancelMatching(ctx context.Context, tenant string, filter job.Fi
 		if err != nil || len(ids) == 0 {
 			return cancelled, err
 		}
-		n, err := s.cancel(ctx, ids, statuses)
+		n, err := s.cancel(ctx, ids, statuses, workflow.CancelledByUser)
 		if cancelled += n; err != nil || cancelled == limit || len(ids) < wanted {
 			return cancelled, err
 		}
 	}
 }
 
-func (s *Store) cancel(ctx context.Context, ids []job.ID, statuses []job.Status) (int, error) {
-	cancelled, err := query(ctx, s, pgx.RowTo[job.ID], `SELECT queueflow.cancel_jobs($1, $2::text[]::queueflow.status[], $3)`,
-		uuidsOf(ids), namesOf(statuses), workflow.CancelledByUser)
+func (s *Store) cancel(ctx context.Context, ids []job.ID, statuses []job.Status, why string) (int, error) {
+	var m moves
+	err := s.run(ctx, func(b *pgx.Batch) {
+		b.Queue(`SELECT * FROM queueflow.cancel_jobs($1, $2::text[]::queueflow.status[], $3)`, uuidsOf(ids), namesOf(statuses), why).
+			QueryRow(into(&m.ids, &m.wake))
+	})
 	if err != nil {
 		return 0, err
 	}
-	s.watchers.touch(cancelled...)
-	s.wake(notesLine)
-	return len(cancelled), nil
+	s.moved(&m)
+	return len(m.ids), nil
 }

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -31,13 +29,16 @@ type claiming struct {
 	started  time.Time
 	hint     hint
 	leases   []job.Lease
-	leasedAt time.Time // by the database's clock
-	over     bool      // there is no point in waiting, even with no leases
+	leasedAt time.Time         // by the database's clock
+	lines    map[job.ID]job.ID // of the jobs whose keys take turns
+	retryIn  time.Duration     // until a limit next lets a job through, if that is known
+	over     bool              // there is no point in waiting, even with no leases
 }
 
 // queueClaim adds the statements of one try.
 func (s *Store) queueClaim(b *pgx.Batch, c *claiming) {
-	c.leases, c.over, c.started = nil, false, time.Now()
+	*c = claiming{Claim: c.Claim, started: time.Now()}
+	defer s.pollMarks.queueIfDue(b, c.Queue)
 	switch {
 	case c.Resend:
 		// Waits for the claim itself, if it is running right now.
@@ -63,12 +64,25 @@ func (s *Store) queueClaim(b *pgx.Batch, c *claiming) {
 func (c *claiming) scan(secret job.ID) func(pgx.Rows) error {
 	return func(rows pgx.Rows) error {
 		r := jobRow{Job: job.Job{Queue: c.Queue, Status: job.Running}}
-		var due pgtype.Timestamptz
+		var createdAt, due pgtype.Timestamptz
 		var priority, deliveries, retries pgtype.Int4
+		var tenant, task pgtype.Text
+		var line pgtype.UUID
 		_, err := pgx.ForEachRow(rows, []any{
-			&r.id, &r.CreatedAt, &due, &priority, &deliveries, &retries, &r.Tenant, &c.leasedAt, &r.startedAt,
-			&r.Task, &r.payload, &r.config, &r.metadata, &r.idempotencyKey, &r.step, &r.lastError, &r.nextRetryAt,
+			&r.id, &createdAt, &due, &priority, &deliveries, &retries, &tenant, &c.leasedAt, &r.startedAt, &task, &r.payload,
+			&r.config, &r.metadata, &r.idempotencyKey, &r.step, &r.extras, &r.lastError, &r.nextRetryAt, &line,
 		}, func() error {
+			if !r.id.Valid {
+				c.retryIn = max(due.Time.Sub(c.leasedAt), time.Millisecond)
+				return nil
+			}
+			if line.Valid {
+				if c.lines == nil {
+					c.lines = map[job.ID]job.ID{}
+				}
+				c.lines[r.id.Bytes] = line.Bytes
+			}
+			r.Tenant, r.Task, r.CreatedAt = tenant.String, task.String, createdAt.Time
 			r.ScheduledAt, r.startedAt.Time = orElse(due, r.CreatedAt), orElse(r.startedAt, c.leasedAt)
 			r.priority, r.DeliveryCount, r.RetryCount = priority.Int32, deliveries.Int32+1, retries.Int32
 			j, err := r.job()
@@ -91,7 +105,7 @@ func orElse(t pgtype.Timestamptz, fallback time.Time) time.Time {
 
 const renewClaimSQL = `
 WITH renewed AS (
-	UPDATE queueflow.leases SET expires_at = clock_timestamp() + $3::integer * interval '1 second', term_secs = $3
+	UPDATE queueflow.leases SET expires_at = queueflow.lease_end(clock_timestamp(), $3, leased_at, max_secs), term_secs = $3
 	WHERE id = ANY (ARRAY(SELECT id FROM queueflow.leases WHERE queue = $1 AND claim_id = $2 ORDER BY id)) AND claim_id = $2
 	RETURNING id
 )
@@ -107,7 +121,7 @@ func scanLease(row pgx.CollectableRow) (job.Lease, error) {
 // claimed does what follows the commit of a try. It reports whether to try again at once, because
 // a floor may have hidden jobs.
 func (s *Store) claimed(c *claiming) (again bool) {
-	sortInClaimOrder(c.leases, c.hint.lastTurn)
+	sortInClaimOrder(c.leases, c.hint.lastTurn, c.lines)
 	if c.Resend || c.MaxJobs == 0 {
 		return false
 	}
@@ -118,37 +132,4 @@ func (s *Store) claimed(c *claiming) (again bool) {
 		s.watchers.touch(j.ID)
 	}
 	return s.cursors.advance(c)
-}
-
-// sortInClaimOrder sorts each tenant's jobs, and lets the tenants take turns after lastTurn.
-func sortInClaimOrder(leases []job.Lease, lastTurn string) {
-	order := make([]int, len(leases))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(i, k int) int {
-		a, b := &leases[i].Job, &leases[k].Job
-		if a.Tenant != b.Tenant {
-			if (a.Tenant > lastTurn) != (b.Tenant > lastTurn) {
-				return cmp.Compare(b.Tenant, a.Tenant)
-			}
-			return cmp.Compare(a.Tenant, b.Tenant)
-		}
-		return cmp.Or(cmp.Compare(b.Config.Priority, a.Config.Priority),
-			a.ScheduledAt.Compare(b.ScheduledAt), a.CreatedAt.Compare(b.CreatedAt))
-	})
-	round := make([]int, len(leases))
-	for n := 1; n < len(order); n++ {
-		if leases[order[n]].Job.Tenant == leases[order[n-1]].Job.Tenant {
-			round[order[n]] = round[order[n-1]] + 1
-		}
-	}
-	slices.SortStableFunc(order, func(i, k int) int { return cmp.Compare(round[i], round[k]) })
-	if slices.IsSorted(order) {
-		return
-	}
-	unsorted := slices.Clone(leases)
-	for n, i := range order {
-		leases[n] = unsorted[i]
-	}
 }

@@ -38,8 +38,7 @@ func objectOf(object job.Object) pgtype.Text {
 	return textOf(string(object))
 }
 
-// jsonOf encodes one of our own structs of checked values, which cannot fail.
-func jsonOf(value any) pgtype.Text { return textOf(string(job.MemberOf("", value).Value)) }
+func jsonOf(value any) pgtype.Text { return textOf(string(job.Encode(value))) }
 
 func namesOf[S ~string](statuses []S) []string {
 	names := make([]string, len(statuses))

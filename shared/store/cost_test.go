@@ -92,7 +92,7 @@ func TestClaimsNeverWalkJobsThatCannotRun(t *testing.T) {
 	m.fill(many, priority(9), after(time.Hour))
 	m.fill(many, priority(9), of("aaa"))
 	m.fill(many, on("other"))
-	must(m.SetPaused(m.ctx, "aaa", mail, true))
+	m.ok(m.Pause(m.ctx, "aaa", mail, nil))
 	requireFlat(t, small, claimOne(), "claim")
 }
 

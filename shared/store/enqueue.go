@@ -77,7 +77,7 @@ func (s *Store) inserted(rows *jobRows) {
 		s.cursors.lift(rows.queues...)
 	}
 	if rows.created > 0 && !rows.handedOver {
-		s.wake(rows.queues...)
+		s.wake(append(rows.wake, rows.queues...)...)
 	}
 }
 
@@ -85,20 +85,21 @@ type kindName struct{ tenant, queue, task string }
 
 // jobRows holds the arguments of insert_jobs, and then its results.
 type jobRows struct {
-	insertions                      []*insertion
-	offer                           *offer
-	kinds                           map[kindName]int32
-	tenants, queues, tasks          []string
-	ids                             []job.ID
-	slots                           []int32
-	payloads                        []string
-	priorities                      sparse[int32]
-	runAts                          sparse[pgtype.Timestamptz]
-	configs, metadatas, steps, keys sparse[pgtype.Text]
+	insertions                              []*insertion
+	offer                                   *offer
+	kinds                                   map[kindName]int32
+	tenants, queues, tasks                  []string
+	ids                                     []job.ID
+	slots                                   []int32
+	payloads                                []string
+	priorities                              sparse[int32]
+	runAts                                  sparse[pgtype.Timestamptz]
+	configs, metadatas, extras, steps, keys sparse[pgtype.Text]
 
 	results    []Enqueued
 	created    int
 	handedOver bool
+	wake       []string
 	createdAt  pgtype.Timestamptz // of the first job
 }
 
@@ -134,6 +135,9 @@ func (r *jobRows) add(d *job.Draft) {
 	r.runAts.set(i, timeOf(d.RunAt))
 	r.metadatas.set(i, objectOf(d.Metadata))
 	r.keys.set(i, textOf(d.IdempotencyKey))
+	if !d.Extras.IsZero() {
+		r.extras.set(i, jsonOf(&d.Extras))
+	}
 	if d.Step != nil {
 		r.steps.set(i, jsonOf(d.Step))
 	}
@@ -146,10 +150,11 @@ func (r *jobRows) add(d *job.Draft) {
 func (r *jobRows) queueInsert(b *pgx.Batch) {
 	first := r.insertions[0]
 	secret, term, claimID := r.offer.terms()
-	b.Queue(`SELECT * FROM queueflow.insert_jobs($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11::text[]::jsonb[], $12, $13, $14, $15, $16, $17)`,
+	b.Queue(`SELECT * FROM queueflow.insert_jobs($1, $2, $3, $4, $5, $6, $7, $8, $9, $10,
+		$11::text[]::jsonb[], $12::text[]::jsonb[], $13, $14, $15, $16, $17, $18)`,
 		r.tenants, r.queues, r.tasks, r.slots, uuidsOf(r.ids), r.payloads, r.priorities.array(), r.runAts.array(),
-		r.configs.array(), r.metadatas.array(), r.steps.array(), r.keys.array(), cmp.Or(first.keyScope, "job"), textOf(first.batchKey),
-		secret, term, claimID,
+		r.configs.array(), r.metadatas.array(), r.extras.array(), r.steps.array(), r.keys.array(),
+		cmp.Or(first.keyScope, "job"), textOf(first.batchKey), secret, term, claimID,
 	).QueryRow(r.answer)
 }
 
@@ -157,7 +162,7 @@ func (r *jobRows) answer(row pgx.Row) error {
 	var holders []pgtype.UUID
 	var handedOver pgtype.Bool
 	first := r.insertions[0]
-	if err := row.Scan(&holders, &first.replayed, &handedOver, &r.createdAt); err != nil {
+	if err := row.Scan(&holders, &first.replayed, &handedOver, &r.createdAt, &r.wake); err != nil {
 		return err
 	}
 	if first.replayed {

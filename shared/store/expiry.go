@@ -17,6 +17,7 @@ const (
 	presenceGap = 3 * PresenceInterval
 
 	leaseExpired = "lease expired: the worker crashed or stopped heartbeating"
+	timedOut     = "job exceeded its timeout"
 )
 
 // MarkPresent records that handlers are up and can reach the database.
@@ -35,13 +36,13 @@ WITH up AS MATERIALIZED (
 	SELECT seen_at, greatest(since, pg_postmaster_start_time()) AS since FROM queueflow.presence WHERE role = 'handlers'
 ), expired AS (
 	SELECT array_agg(id) AS ids, array_agg(secret) AS secrets, array_agg('expired'::text) AS outcomes,
-	       array_agg($3::text) AS errors
-	FROM (SELECT id, secret FROM queueflow.leases
+	       array_agg(CASE WHEN timed_out THEN $4::text ELSE $3::text END) AS errors
+	FROM (SELECT id, secret, expires_at >= leased_at + max_secs * interval '1 second' AS timed_out FROM queueflow.leases
 	      WHERE id > $1 AND expires_at < (SELECT seen_at FROM up)
-	        AND least(term_secs, 300) * interval '1 second' < (SELECT seen_at - since FROM up)
+	        AND least(term_secs, max_secs, 300) * interval '1 second' < (SELECT seen_at - since FROM up)
 	      ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED) l
 )
-SELECT ids[n], queue, place, noted IS TRUE FROM expired, queueflow.end_attempts(ids, secrets, outcomes, errors, '{}', '{}')`
+SELECT ids, dead, retrying, wake FROM expired, queueflow.end_attempts(ids, secrets, outcomes, errors, '{}', '{}')`
 
 // ReclaimExpired ends the deliveries whose leases have run out, batch at a time, and returns how many.
 func (s *Store) ReclaimExpired(ctx context.Context, batch int) (int, error) {
@@ -49,18 +50,7 @@ func (s *Store) ReclaimExpired(ctx context.Context, batch int) (int, error) {
 	for total := 0; ; {
 		var m moves
 		err := s.run(ctx, func(b *pgx.Batch) {
-			m = moves{}
-			b.Queue(reclaimSQL, uuidOf(after), batch, leaseExpired).Query(func(rows pgx.Rows) error {
-				var id job.ID
-				var noted bool
-				var queue, place string
-				_, err := pgx.ForEachRow(rows, []any{&id, &queue, &place, &noted}, func() error {
-					m.ids = append(m.ids, id)
-					m.ended(queue, place, true, noted)
-					return nil
-				})
-				return err
-			})
+			b.Queue(reclaimSQL, uuidOf(after), batch, leaseExpired, timedOut).QueryRow(into(&m.ids, &m.dead, &m.retried, &m.wake))
 		})
 		if err != nil {
 			return total, err

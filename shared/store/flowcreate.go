@@ -13,6 +13,7 @@ import (
 // NewWorkflow is a cleaned workflow to create.
 type NewWorkflow struct {
 	Tenant, DefaultQueue, IdempotencyKey string
+	Traceparent                          string
 	Definition                           *workflow.CreateWorkflow
 	Bytes                                int // about how large the request was
 
@@ -36,6 +37,7 @@ func (s *Store) createWorkflows(ctx context.Context, lockWait time.Duration, wor
 		for i, w := range workflows {
 			if w.result = (Enqueued{ID: holders[i].Bytes, Duplicate: holders[i].Bytes != ids[i]}); !w.result.Duplicate {
 				header := flowHeader{ID: ids[i], RootID: ids[i], Tenant: w.Tenant, DefaultQueue: w.DefaultQueue, IdempotencyKey: w.IdempotencyKey}
+				header.Extras.Traceparent = w.Traceparent
 				flows = append(flows, newFlow(header, w.Definition, w.Definition.Context))
 			}
 		}

@@ -99,7 +99,7 @@ FROM queueflow.jobs_of_step($1, $2, $3) j`
 
 const headersSQL = `
 SELECT n, w.* FROM unnest($1::uuid[]) WITH ORDINALITY AS wanted (id, n), LATERAL (
-	SELECT root_id, tenant, default_queue, parent_id, coalesce(parent_step, 0), coalesce(parent_run, 0), step_count, timeout_secs,
+	SELECT root_id, tenant, default_queue, nullif(extras, '{}')::text, parent_id, coalesce(parent_step, 0), coalesce(parent_run, 0), step_count, timeout_secs,
 	       status, retries, open, succeeded, skipped, error, error_step, context_seq, context_bytes
 	FROM queueflow.workflows WHERE id = wanted.id OFFSET 0) w`
 
@@ -115,15 +115,19 @@ func (l *flowLoads) queueHeaders(b *pgx.Batch) {
 		var n int64
 		var rootID, parentID pgtype.UUID
 		var h flowHeader
+		var extras []byte
 		var s workflow.Snapshot
 		_, err := pgx.ForEachRow(rows, []any{
-			&n, &rootID, &h.Tenant, &h.DefaultQueue, &parentID, &h.ParentStep, &h.ParentRun, &s.StepCount, &s.TimeoutSecs,
+			&n, &rootID, &h.Tenant, &h.DefaultQueue, &extras, &parentID, &h.ParentStep, &h.ParentRun, &s.StepCount, &s.TimeoutSecs,
 			(*string)(&s.Status), &s.Retries, &s.Open, &s.Succeeded, &s.Skipped, &s.Error, &s.ErrorStep, &s.ContextSeq, &s.ContextBytes,
 		}, func() error {
 			f := l.headers[n-1]
 			h.ID, h.RootID, h.ParentID = f.ID, rootID.Bytes, parentID.Bytes
 			f.flowHeader, f.State, f.StepCount, f.TimeoutSecs, f.found = h, s.State, s.StepCount, s.TimeoutSecs, true
-			return nil
+			if extras == nil {
+				return nil
+			}
+			return json.Unmarshal(extras, &f.Extras)
 		})
 		return err
 	})

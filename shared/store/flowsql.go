@@ -6,7 +6,7 @@ package store
 const insertFlowsSQL = `
 INSERT INTO queueflow.workflows
 SELECT id, root_id, now, CASE WHEN status <> 'running' THEN now END, now + timeout_secs * interval '1 second',
-       tenant, name, default_queue, metadata, timeout_secs, step_count, size, idempotency_key,
+       tenant, name, default_queue, metadata, extras, timeout_secs, step_count, size, idempotency_key,
        parent_id, parent_step, parent_step_name, parent_run, 1,
        status, retries, open, succeeded, skipped, error, error_step, context_seq, context_bytes
 FROM (SELECT *, clock_timestamp() AS now FROM json_populate_recordset(NULL::queueflow.workflows, $1::json)) w`
@@ -50,7 +50,7 @@ INSERT INTO queueflow.count_deltas (tenant, queue, running, completed, failed, c
 SELECT tenant, '', running, completed, failed, cancelled FROM json_populate_recordset(NULL::queueflow.count_deltas, $1::json)`
 
 const stopStepsSQL = `
-SELECT queueflow.cancel_jobs(ARRAY(
+SELECT * FROM queueflow.cancel_jobs(ARRAY(
 	SELECT j.id FROM json_to_recordset($1::json) AS s (workflow_id uuid, number integer, run integer),
 	     queueflow.jobs_of_step(s.workflow_id, s.number, s.run) j
 ), '{pending,retrying,running}', $2)`

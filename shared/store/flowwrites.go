@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
-	"github.com/jackc/pgx/v5"
 
 	"github.com/queueflow/queueflow/shared/job"
 	"github.com/queueflow/queueflow/shared/workflow"
@@ -134,7 +133,7 @@ func (a *advancer) recordChildren(f *flow, out *workflow.Outcome) {
 		node := child.Node
 		node.ChildID = job.NewIDs(1)[0]
 		a.next = append(a.next, newFlow(flowHeader{
-			ID: node.ChildID, RootID: f.RootID, Tenant: f.Tenant, DefaultQueue: f.DefaultQueue,
+			ID: node.ChildID, RootID: f.RootID, Tenant: f.Tenant, DefaultQueue: f.DefaultQueue, Extras: f.Extras,
 			ParentID: f.ID, ParentStep: node.Number, ParentStepName: node.Name, ParentRun: node.Run,
 		}, node.Plan.Step.Workflow, child.Context))
 	}
@@ -154,7 +153,7 @@ func (a *advancer) recordJobs(f *flow, starts []workflow.Jobs) error {
 	w := &a.writes
 	for _, jobs := range starts {
 		node := jobs.Node
-		for draft := range jobs.Drafts(job.Draft{Tenant: f.Tenant, Queue: f.DefaultQueue}, job.StepLink{WorkflowID: f.ID, RootID: f.RootID}) {
+		for draft := range jobs.Drafts(job.Draft{Tenant: f.Tenant, Queue: f.DefaultQueue, Extras: f.Extras}, job.StepLink{WorkflowID: f.ID, RootID: f.RootID}) {
 			w.drafts, w.draftNodes, node = append(w.drafts, draft), append(w.draftNodes, node), nil
 			if w.draftBytes += len(draft.Payload) + len(draft.Metadata); w.draftBytes > draftBytes {
 				rows := a.queueDrafts()
@@ -197,9 +196,9 @@ func (a *advancer) queueWrites() error {
 	for reason, nodes := range w.stops {
 		rows, marshalErr := json.Marshal(nodes)
 		err = cmp.Or(err, marshalErr)
-		var cancelled []job.ID
-		a.Queue(stopStepsSQL, string(rows), reason).Query(collect(&cancelled, pgx.RowTo[job.ID]))
-		a.afterCommit(func() { a.store.watchers.touch(cancelled...) })
+		var m moves
+		a.Queue(stopStepsSQL, string(rows), reason).QueryRow(into(&m.ids, &m.wake))
+		a.afterCommit(func() { a.store.moved(&m) })
 	}
 	a.afterCommit(func() { a.store.advanced(&w) })
 	return err

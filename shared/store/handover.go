@@ -21,7 +21,7 @@ func (s *Store) offer(r *jobRows) *offer {
 	for i, payload := range r.payloads {
 		bytes += len(payload) + len(r.metadatas.get(i).String)
 	}
-	if len(r.kinds) > 1 || len(r.runAts) > 0 || bytes > maxMemberBytes {
+	if len(r.kinds) > 1 || len(r.runAts)+len(r.extras) > 0 || bytes > maxMemberBytes {
 		return nil
 	}
 	w := s.lines.borrow(r.queues[0])
@@ -58,7 +58,7 @@ func (s *Store) settleOffer(r *jobRows, err error) {
 			s.activity.QueueWait.Observe(0)
 		}
 	}
-	sortInClaimOrder(c.leases, "")
+	sortInClaimOrder(c.leases, "", nil)
 	r.offer.waiter.giveBack(err)
 }
 

@@ -14,11 +14,11 @@ import (
 // jobRow is a job as it is scanned. One jobRow may be used for row after row.
 type jobRow struct {
 	job.Job
-	id                                  pgtype.UUID
-	priority                            int32
-	payload, result, metadata, step     []byte
-	config, idempotencyKey, lastError   pgtype.Text
-	startedAt, completedAt, nextRetryAt pgtype.Timestamptz
+	id                                      pgtype.UUID
+	priority                                int32
+	payload, result, metadata, extras, step []byte
+	config, idempotencyKey, lastError       pgtype.Text
+	startedAt, completedAt, nextRetryAt     pgtype.Timestamptz
 
 	decoded string // the config that Job.Config was made from
 }
@@ -39,6 +39,7 @@ func (r *jobRow) job() (job.Job, error) {
 	if j.Metadata == nil {
 		j.Metadata = job.Empty
 	}
+	j.Metadata = job.WithExtras(j.Metadata, r.extras)
 	if r.lastError.Valid {
 		j.Error = new(r.lastError.String)
 	}
@@ -54,7 +55,7 @@ func (r *jobRow) job() (job.Job, error) {
 // jobColumns are the columns of the view job_states that scanJob reads.
 const jobColumns = `j.id, j.tenant, j.queue, j.task, j.payload, j.config::text, j.priority, j.metadata,
 	j.idempotency_key, j.status::text, j.created_at, j.due, j.started_at, j.finished_at, j.deliveries,
-	j.retries, j.error, j.next_retry_at, j.result, j.step::text`
+	j.retries, j.error, j.next_retry_at, j.result, j.step::text, j.extras::text`
 
 func scanJob(row pgx.CollectableRow) (job.Job, error) { return scanJobAnd(row) }
 
@@ -63,7 +64,7 @@ func scanJobAnd(row pgx.CollectableRow, more ...any) (job.Job, error) {
 	err := row.Scan(append([]any{
 		&r.id, &r.Tenant, &r.Queue, &r.Task, &r.payload, &r.config, &r.priority, &r.metadata,
 		&r.idempotencyKey, &r.Status, &r.CreatedAt, &r.ScheduledAt, &r.startedAt, &r.completedAt, &r.DeliveryCount,
-		&r.RetryCount, &r.lastError, &r.nextRetryAt, &r.result, &r.step,
+		&r.RetryCount, &r.lastError, &r.nextRetryAt, &r.result, &r.step, &r.extras,
 	}, more...)...)
 	if err != nil {
 		return job.Job{}, err

@@ -89,7 +89,12 @@ func (w *waiter) giveBack(err error) {
 
 // rest blocks until there is a reason to try again, the waiter has been lent and given back, or ctx ends.
 func (w *waiter) rest(ctx context.Context) (lent bool, err error) {
+	var chance <-chan time.Time
+	if w.claiming.retryIn > 0 {
+		chance = time.After(w.claiming.retryIn)
+	}
 	select {
+	case <-chance:
 	case w.line.idle <- w:
 		return true, <-w.returned
 	case <-w.line.wake:

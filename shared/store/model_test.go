@@ -153,7 +153,11 @@ func (m *model) expire(*rapid.T) {
 
 func (m *model) pause(t *rapid.T) {
 	m.paused = rapid.IntRange(0, 3).Draw(t, "pause") == 3
-	must(m.SetPaused(m.ctx, m.tenant, m.queue, m.paused))
+	if m.paused {
+		m.ok(m.Pause(m.ctx, m.tenant, m.queue, nil))
+	} else {
+		m.ok(m.Resume(m.ctx, m.tenant, m.queue))
+	}
 }
 
 func (m *model) check(t *rapid.T) {

@@ -15,7 +15,7 @@ func queueStatsSQL(condition string) string {
 	return `
 	SELECT t.queue, sum(t.ready + due.jobs)::bigint, sum(t.scheduled - due.jobs)::bigint, sum(t.running)::bigint,
 	       floor(date_part('epoch', clock_timestamp() - min(least(due.oldest, head.oldest))))::bigint,
-	       bool_and(queueflow.is_paused(t.tenant, t.queue))
+	       bool_and((SELECT paused_until > now() FROM queueflow.queues q WHERE (q.tenant, q.queue) = (t.tenant, t.queue)) IS TRUE)
 	FROM (SELECT * FROM queueflow.totals WHERE queue <> '' AND ` + condition + `) t, LATERAL (
 		SELECT count(*) AS jobs, min(s.due) AS oldest FROM queueflow.scheduled s
 		WHERE t.scheduled > 0 AND s.queue = t.queue AND s.due <= now() AND s.tenant = t.tenant
@@ -40,24 +40,13 @@ func (s *Store) Queues(ctx context.Context, tenant string) ([]job.QueueStats, er
 	return query(ctx, s, scanQueueStats, queueStatsSQL(`tenant = $1`), tenant)
 }
 
-// SetPaused stops or restarts claims of the tenant's jobs on a queue.
-func (s *Store) SetPaused(ctx context.Context, tenant, queue string, paused bool) (job.QueueStats, error) {
-	var stats []job.QueueStats
-	err := s.run(ctx, func(b *pgx.Batch) {
-		b.Queue(`SELECT pg_advisory_xact_lock(queueflow.lock_id('queue', $1))`, queue)
-		b.Queue(`INSERT INTO queueflow.queues (tenant, queue, paused) VALUES ($1, $2, $3)
-			ON CONFLICT (tenant, queue) DO UPDATE SET paused = excluded.paused`, tenant, queue, paused)
-		// An empty delta puts the queue in the tenant's list.
-		b.Queue(`INSERT INTO queueflow.count_deltas (tenant, queue) VALUES ($1, $2)`, tenant, queue)
-	})
-	if err == nil {
-		s.wake(queue)
-		stats, err = query(ctx, s, scanQueueStats, queueStatsSQL(`tenant = $1 AND queue = $2`), tenant, queue)
+// Queue describes the tenant's part of one queue.
+func (s *Store) Queue(ctx context.Context, tenant, queue string) (job.QueueStats, error) {
+	found, err := query(ctx, s, scanQueueStats, queueStatsSQL(`tenant = $1 AND queue = $2`), tenant, queue)
+	if len(found) == 0 {
+		return job.QueueStats{Queue: queue}, err
 	}
-	if err != nil {
-		return job.QueueStats{}, err
-	}
-	return stats[0], nil
+	return found[0], err
 }
 
 const statsSQL = `

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/go-json-experiment/json"
@@ -79,6 +80,9 @@ func (s *Store) ReplayMatching(ctx context.Context, tenant string, filter job.Fi
 const lockLettersSQL = `
 SELECT l.id, l.job_id, j.tenant, j.queue, j.task, j.payload, coalesce(j.metadata, '{}'),
        coalesce(j.config::text, '{}'), j.priority,
+       coalesce(j.extras - '{start_by,dedupe}'::text[], '{}') || jsonb_strip_nulls(jsonb_build_object('in_line', (
+           SELECT coalesce(j.in_line, j.created_at) FROM queueflow.queues q
+           WHERE (q.tenant, q.queue) = (j.tenant, j.queue) AND q.fifo = 'hold' AND l.line IS NOT NULL))),
        CASE WHEN j.step ? 'context_bytes' THEN queueflow.context_at(j.workflow_id, coalesce((j.step -> 'context_seq')::bigint, 0)) END
 FROM (SELECT * FROM queueflow.dead_letters WHERE id = ANY ($1) ORDER BY id FOR UPDATE) l,
      LATERAL (SELECT * FROM queueflow.jobs WHERE id = l.job_id LIMIT 1) j
@@ -117,13 +121,13 @@ func (s *Store) replay(ctx context.Context, letterIDs []int64) (replayed []Repla
 
 func scanReplay(row pgx.CollectableRow) (letterID int64, d job.Draft, err error) {
 	var jobID job.ID
-	var payload, metadata, settings, context []byte
-	if err := row.Scan(&letterID, &jobID, &d.Tenant, &d.Queue, &d.Task, &payload, &metadata, &settings, &d.Priority, &context); err != nil {
+	var payload, metadata, settings, extras, context []byte
+	if err := row.Scan(&letterID, &jobID, &d.Tenant, &d.Queue, &d.Task, &payload, &metadata, &settings, &d.Priority, &extras, &context); err != nil {
 		return 0, d, err
 	}
 	if d.Payload = payload; context != nil {
 		d.Payload = job.With(payload, contextMember(context))
 	}
 	d.Metadata = job.With(metadata, job.MemberOf("replayed_from_job", jobID), job.MemberOf("replayed_from_dead_letter", letterID))
-	return letterID, d, json.Unmarshal(settings, &d.Settings)
+	return letterID, d, cmp.Or(json.Unmarshal(settings, &d.Settings), json.Unmarshal(extras, &d.Extras))
 }

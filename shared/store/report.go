@@ -127,16 +127,13 @@ func queueCompletions(b *pgx.Batch, entries []*entry, m *moves) {
 	for i, e := range entries {
 		results.set(i, objectOf(e.Result))
 	}
-	b.Queue(`SELECT * FROM queueflow.complete_jobs($1, $2, $3)`, ids, secrets, results.array()).Query(func(rows pgx.Rows) error {
-		var n int32
-		var ranSecs float64
-		var noted pgtype.Bool
-		_, err := pgx.ForEachRow(rows, []any{&n, &ranSecs, &noted}, func() error {
-			entries[n-1].applied = true
-			m.ids, m.ranSecs = append(m.ids, entries[n-1].id), append(m.ranSecs, ranSecs)
-			m.completed, m.noted = m.completed+1, noted.Bool
-			return nil
-		})
+	b.Queue(`SELECT * FROM queueflow.complete_jobs($1, $2, $3)`, ids, secrets, results.array()).QueryRow(func(row pgx.Row) error {
+		var positions []int32
+		var ranSecs []float64
+		var wake []string
+		err := row.Scan(&positions, &ranSecs, &wake)
+		m.completed += len(positions)
+		m.add(entries, positions, ranSecs, wake)
 		return err
 	})
 }
@@ -157,21 +154,12 @@ func queueEndings(b *pgx.Batch, entries []*entry, m *moves) {
 		}
 	}
 	b.Queue(`SELECT * FROM queueflow.end_attempts($1, $2, $3, $4, $5, $6)`,
-		ids, secrets, outcomes, messages.array(), reasons.array(), delays).Query(func(rows pgx.Rows) error {
-		var n int32
-		var ranSecs float64
-		var noted pgtype.Bool
-		var queue, place string
-		_, err := pgx.ForEachRow(rows, []any{&n, &ranSecs, &queue, &place, &noted}, func() error {
-			e := entries[n-1]
-			e.applied = true
-			m.ids = append(m.ids, e.id)
-			if e.Action == job.Fail {
-				m.ranSecs = append(m.ranSecs, ranSecs)
-			}
-			m.ended(queue, place, e.Action == job.Fail, noted.Bool)
-			return nil
-		})
+		ids, secrets, outcomes, messages.array(), reasons.array(), delays).QueryRow(func(row pgx.Row) error {
+		var positions []int32
+		var ranSecs []float64
+		var wake []string
+		err := row.Scan(&positions, &ranSecs, &m.dead, &m.retried, &m.handedBack, &wake)
+		m.add(entries, positions, ranSecs, wake)
 		return err
 	})
 }
@@ -179,27 +167,22 @@ func queueEndings(b *pgx.Batch, entries []*entry, m *moves) {
 // outcomeOf says how the table `attempts` records an action.
 var outcomeOf = map[job.Action]string{job.Fail: "failed", job.Release: "released"}
 
-// moves is what a transaction did to leased jobs, kept until it has committed.
+// moves is what a transaction did to jobs, kept until it has committed.
 type moves struct {
 	ids                      []job.ID
 	ranSecs                  []float64
-	readyOn                  []string // queues
-	noted                    bool     // a workflow was left a note
-	handedBack               bool     // a job went back to its old place in line
+	wake                     []string // lines of waiters
+	handedBack               []string // queues in which a job went back to its old place
 	completed, retried, dead int
 }
 
-func (m *moves) ended(queue, place string, spent, noted bool) {
-	m.noted = m.noted || noted
-	if place == "ready" {
-		m.readyOn = append(m.readyOn, queue)
-		m.handedBack = m.handedBack || !spent
+// add records that the entries at the positions, which count from 1, were applied.
+func (m *moves) add(entries []*entry, positions []int32, ranSecs []float64, wake []string) {
+	for _, n := range positions {
+		entries[n-1].applied = true
+		m.ids = append(m.ids, entries[n-1].id)
 	}
-	if place == "outcomes" {
-		m.dead++
-	} else if spent {
-		m.retried++
-	}
+	m.ranSecs, m.wake = append(m.ranSecs, ranSecs...), append(m.wake, wake...)
 }
 
 func (s *Store) moved(m *moves) {
@@ -211,11 +194,6 @@ func (s *Store) moved(m *moves) {
 		s.activity.HandlerDuration.Observe(secs)
 	}
 	s.watchers.touch(m.ids...)
-	if m.handedBack {
-		s.cursors.lift(m.readyOn...)
-	}
-	if m.noted {
-		m.readyOn = append(m.readyOn, notesLine)
-	}
-	s.wake(m.readyOn...)
+	s.cursors.lift(m.handedBack...)
+	s.wake(m.wake...)
 }

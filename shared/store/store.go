@@ -37,6 +37,7 @@ type Store struct {
 	lines                  lines
 	cursors                cursors
 	watchers, flowWatchers watchers
+	pollMarks              pollMarks
 	notifier               notifier
 }
 

@@ -58,15 +58,8 @@ func (s *Store) RollUpCounts(ctx context.Context) error {
 	}
 }
 
-// ForgetClosedClaims drops closed claims that are far older than the longest wait.
-func (s *Store) ForgetClosedClaims(ctx context.Context) error {
-	return s.exec(ctx, `
-		DELETE FROM queueflow.closed_claims WHERE ctid = ANY (ARRAY(
-			SELECT ctid FROM queueflow.closed_claims WHERE closed_at < now() - interval '1 hour' FOR UPDATE SKIP LOCKED))`)
-}
-
 // churningTables lose their rows as fast as they gain them.
-var churningTables = []string{"ready", "leases", "scheduled", "notes", "count_deltas", "counts", "presence"}
+var churningTables = []string{"ready", "leases", "scheduled", "notes", "turns", "starts", "new_events", "dedupe_keys", "count_deltas", "counts", "presence"}
 
 // A vacuum reads the whole of each index, so a large backlog must have more to gain from one.
 const needVacuumSQL = `

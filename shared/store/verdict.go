@@ -58,8 +58,10 @@ func (st standing) judge(r *job.Report) Verdict {
 	switch {
 	case !st.Status.Valid:
 		return Verdict{Err: fault.Missing("job", job.CleanText(r.JobID, job.MaxNameBytes))}
-	case r.Action == job.Heartbeat && st.Latest && (status == job.Cancelled || status == job.Running):
+	case r.Action == job.Heartbeat && st.Latest && status == job.Cancelled:
 		return Verdict{Status: status}
+	case r.Action == job.Heartbeat && st.Latest && status == job.Running:
+		return Verdict{Err: fault.Conflictf(timedOut)}
 	case r.Action == job.Complete && st.Latest && status == job.Completed,
 		st.Outcome.Valid && st.Outcome.String == outcomeOf[r.Action]:
 		return Verdict{}

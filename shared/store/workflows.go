@@ -14,22 +14,23 @@ import (
 const shownErrorSQL = `CASE WHEN w.status <> 'running' THEN nullif(w.error, '') END`
 
 // workflowColumns are what scanWorkflow reads of a row w of `workflows`.
-const workflowColumns = `w.id, w.name, w.status, w.created_at, w.completed_at, w.metadata, w.tenant, w.retries, ` + shownErrorSQL + `,
+const workflowColumns = `w.id, w.name, w.status, w.created_at, w.completed_at, w.metadata, w.extras::text, w.tenant, w.retries, ` + shownErrorSQL + `,
 	w.timeout_secs, w.deadline_at, w.parent_id, w.parent_step_name, queueflow.context_at(w.id, w.context_seq),
 	(SELECT concat('[', string_agg(definition, ','), ']') FROM (
 		SELECT definition FROM queueflow.steps WHERE workflow_id = w.id ORDER BY number) s)`
 
 func scanWorkflow(row pgx.CollectableRow, more ...any) (w workflow.Workflow, err error) {
-	var definitions []byte
+	var definitions, extras []byte
 	var steps []workflow.CreateStep
 	err = row.Scan(append([]any{
-		&w.ID, &w.Name, &w.Status, &w.CreatedAt, &w.CompletedAt, (*[]byte)(&w.Metadata), &w.Tenant, &w.RetryCount, &w.Error,
+		&w.ID, &w.Name, &w.Status, &w.CreatedAt, &w.CompletedAt, (*[]byte)(&w.Metadata), &extras, &w.Tenant, &w.RetryCount, &w.Error,
 		&w.TimeoutSecs, &w.DeadlineAt, &w.ParentID, &w.ParentStepName, (*[]byte)(&w.Context), &definitions,
 	}, more...)...)
 	if err == nil {
 		err = json.Unmarshal(definitions, &steps, job.Verbatim)
 	}
 	w.StartedAt, w.Context, w.Steps = w.CreatedAt, job.LastWins(w.Context), workflow.Show(steps)
+	w.Metadata = job.WithExtras(w.Metadata, extras)
 	return w, err
 }
 

@@ -52,7 +52,7 @@ func TestOpenMovesOnOneQueueShareNoRow(t *testing.T) {
 	b := newBench(t)
 	b.fill(3)
 	b.ok(b.RollUpCounts(b.ctx))
-	must(b.SetPaused(b.ctx, acme, mail, false))
+	b.ok(b.Resume(b.ctx, acme, mail))
 	for _, lease := range b.claim(3) {
 		batch := new(pgx.Batch)
 		batch.Queue(prepareSQL, 1)

@@ -3,7 +3,6 @@ package upkeep
 import (
 	"context"
 	"log/slog"
-	"time"
 
 	"github.com/queueflow/queueflow/shared/store"
 )
@@ -20,7 +19,8 @@ func janitor(st *store.Store, opts Options) []Loop {
 		{name: "expiry", pause: opts.Interval, pass: reclaim},
 		{name: "promotion", pause: opts.Interval, pass: func(ctx context.Context) error { return st.PromoteDue(ctx, opts.Batch) }},
 		{name: "counts", pause: opts.Interval, pass: st.RollUpCounts},
-		{name: "closed claims", pause: time.Minute, pass: st.ForgetClosedClaims},
+		{name: "start_by", pause: opts.Interval, pass: func(ctx context.Context) error { return st.CancelOverdue(ctx, opts.Batch) }},
+		{name: "lapses", pause: 5 * opts.Interval, pass: func(ctx context.Context) error { return st.ForgetLapsed(ctx, opts.Batch) }},
 		// While a snapshot is held open a vacuum frees nothing, and must not crowd out the work.
 		{name: "vacuum", pause: 2 * opts.Interval, pass: st.Vacuum, restFactor: 20},
 	}

@@ -28,6 +28,7 @@ type CreateWorkflow struct {
 	Steps       job.List[CreateStep] `json:"steps"`
 	Context     job.Object           `json:"context,omitzero"`
 	Metadata    job.Object           `json:"metadata,omitzero"`
+	Tags        job.List[string]     `json:"tags,omitzero" maxItems:"20" doc:"Its jobs and sub-workflows inherit them."`
 	TimeoutSecs *int32               `json:"timeout_secs,omitzero" minimum:"1" maximum:"2592000"`
 }
 
@@ -68,10 +69,11 @@ func (c *CreateWorkflow) Clean() error {
 }
 
 func (c *CreateWorkflow) clean(depth int, room *int) error {
-	var contextErr, metadataErr error
+	var contextErr, metadataErr, tagsErr error
+	c.Tags, tagsErr = job.CleanTags(c.Tags)
 	c.Context, contextErr = job.CleanObject("context", c.Context, job.MaxObjectBytes)
 	c.Metadata, metadataErr = job.CleanMetadata("metadata", c.Metadata)
-	err := cmp.Or(job.CheckName("name", c.Name), contextErr, metadataErr, job.CheckRange("timeout_secs", c.TimeoutSecs, 1, job.MaxDelaySecs))
+	err := cmp.Or(job.CheckName("name", c.Name), contextErr, metadataErr, tagsErr, job.CheckRange("timeout_secs", c.TimeoutSecs, 1, job.MaxDelaySecs))
 	switch *room -= len(c.Steps); {
 	case err != nil:
 		return err
@@ -140,7 +142,7 @@ func (s *CreateStep) cleanConfig() error {
 		if s.Queue != nil && s.Config.Queue != nil && *s.Queue != *s.Config.Queue {
 			return fault.Invalidf("queue and config.queue differ; give only one")
 		}
-		s.Queue, s.Config = cmp.Or(s.Queue, s.Config.Queue), &job.ConfigInput{Settings: settings, Priority: s.Config.Priority}
+		s.Queue, s.Config = cmp.Or(s.Queue, s.Config.Queue), &job.ConfigInput{Settings: settings, Controls: s.Config.Controls, Priority: s.Config.Priority}
 	}
 	if s.Queue == nil {
 		return nil

@@ -24,12 +24,12 @@ type Jobs struct {
 }
 
 // Drafts yields the jobs one at a time, since together they may be large. Each is a copy of base,
-// which names the tenant and the default queue, and has a copy of link.
+// which names the tenant, the default queue and what is inherited, and has a copy of link.
 func (j Jobs) Drafts(base job.Draft, link job.StepLink) iter.Seq[job.Draft] {
 	step := j.Node.Plan.Step
 	base.Task, base.Queue, base.Payload, base.Metadata = step.Task, *cmp.Or(step.Queue, &base.Queue), step.Payload, step.Metadata
 	if step.Config != nil {
-		base.Settings, base.Priority = step.Config.Settings, step.Config.Priority
+		base.Settings, base.Priority, base.Extras.Controls = step.Config.Settings, step.Config.Priority, step.Config.Controls
 	}
 	link.Number, link.Name, link.Run = j.Node.Number, j.Node.Name, j.Node.Run
 	if int(j.ContextBytes) > len(job.Empty) {

@@ -41,18 +41,19 @@ func (s *CreateStep) show() Step {
 		Name: s.Name, Task: s.Task, Payload: s.Payload, DependsOn: s.DependsOn, OnSuccess: Continue,
 		OnFailure: s.OnFailure, Metadata: s.Metadata, Queue: s.Queue, When: s.When, FanOut: s.FanOut,
 	}
+	extras := struct {
+		job.Controls
+		Signal            *string `json:"signal,omitzero"`
+		SignalTimeoutSecs *int32  `json:"signal_timeout_secs,omitzero"`
+		SleepSecs         *int32  `json:"sleep_secs,omitzero"`
+	}{Signal: s.Signal, SignalTimeoutSecs: s.SignalTimeoutSecs, SleepSecs: s.SleepSecs}
 	if s.Config != nil {
-		step.Config = new(s.Config.Full())
+		step.Config, extras.Controls = new(s.Config.Full()), s.Config.Controls
 	}
+	step.Metadata = job.WithExtras(s.Metadata, job.Encode(&extras))
 	if w := s.Workflow; w != nil {
-		step.Workflow = &SubWorkflow{w.Name, Show(w.Steps), w.Context, w.Metadata, w.TimeoutSecs}
-	}
-	if s.Signal != nil || s.SleepSecs != nil {
-		step.Metadata = job.With(s.Metadata, job.MemberOf(job.ReservedKey, struct {
-			Signal            *string `json:"signal,omitzero"`
-			SignalTimeoutSecs *int32  `json:"signal_timeout_secs,omitzero"`
-			SleepSecs         *int32  `json:"sleep_secs,omitzero"`
-		}{s.Signal, s.SignalTimeoutSecs, s.SleepSecs}))
+		metadata := job.WithExtras(w.Metadata, job.Encode(&job.Extras{Tags: w.Tags}))
+		step.Workflow = &SubWorkflow{w.Name, Show(w.Steps), w.Context, metadata, w.TimeoutSecs}
 	}
 	return step
 }

@@ -1,0 +1,164 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/queueflow/queueflow/shared/fault"
+	"github.com/queueflow/queueflow/shared/job"
+)
+
+// changeLane runs statements that change a lane's row of `queues`, or its overrides. No claim of
+// the queue runs meanwhile, so none starts a job under the old settings once this has returned.
+func (s *Store) changeLane(ctx context.Context, tenant, queue string, change func(*tx) error) error {
+	err := s.transact(ctx, func(t *tx) error {
+		t.Queue(`SELECT pg_advisory_xact_lock(queueflow.lock_id('queue', $1))`, queue)
+		t.Queue(`INSERT INTO queueflow.queues (tenant, queue) VALUES ($1, $2) ON CONFLICT DO NOTHING`, tenant, queue)
+		// An empty delta puts the queue in the tenant's list.
+		t.Queue(`INSERT INTO queueflow.count_deltas (tenant, queue) VALUES ($1, $2)`, tenant, queue)
+		return change(t)
+	})
+	s.wake(queue)
+	return err
+}
+
+// Pause stops claims of the tenant's jobs on a queue, until a time or else until Resume.
+func (s *Store) Pause(ctx context.Context, tenant, queue string, until *time.Time) error {
+	if until != nil {
+		if now, err := s.now(ctx); err != nil {
+			return err
+		} else if !until.After(now) {
+			return fault.Invalidf("until must be in the future")
+		}
+	}
+	return s.changeLane(ctx, tenant, queue, func(t *tx) error {
+		t.Queue(`UPDATE queueflow.queues SET paused_until = coalesce($3::timestamptz, 'infinity') WHERE (tenant, queue) = ($1, $2)`,
+			tenant, queue, timeOf(until))
+		return nil
+	})
+}
+
+// Resume ends a pause.
+func (s *Store) Resume(ctx context.Context, tenant, queue string) error {
+	return s.changeLane(ctx, tenant, queue, func(t *tx) error {
+		t.Queue(`UPDATE queueflow.queues SET paused_until = NULL WHERE (tenant, queue) = ($1, $2)`, tenant, queue)
+		return nil
+	})
+}
+
+// rateColumns is a job.Rate as it is stored.
+type rateColumns struct {
+	limit *int32
+	secs  *float64
+}
+
+func columnsOf(r *job.Rate) rateColumns {
+	if r == nil {
+		return rateColumns{}
+	}
+	return rateColumns{&r.Limit, &r.PerSecs}
+}
+
+func (c rateColumns) rate() *job.Rate {
+	if c.limit == nil {
+		return nil
+	}
+	return &job.Rate{Limit: *c.limit, PerSecs: *c.secs}
+}
+
+// QueueSettings returns the limits on the tenant's part of a queue.
+func (s *Store) QueueSettings(ctx context.Context, tenant, queue string) (job.QueueSettings, error) {
+	found, err := query(ctx, s, func(row pgx.CollectableRow) (q job.QueueSettings, err error) {
+		var rate, keyRate rateColumns
+		err = row.Scan(&q.Concurrency, &rate.limit, &rate.secs, &q.KeyConcurrency, &keyRate.limit, &keyRate.secs, &q.FIFO, &q.Events)
+		q.Rate, q.KeyRate = rate.rate(), keyRate.rate()
+		return q, err
+	}, `SELECT concurrency, rate_limit, rate_secs, key_concurrency, key_rate_limit, key_rate_secs, fifo, events
+		FROM queueflow.queues WHERE (tenant, queue) = ($1, $2)`, tenant, queue)
+	if len(found) == 0 {
+		return job.QueueSettings{}, err
+	}
+	return found[0], err
+}
+
+// SetQueueSettings replaces the limits on the tenant's part of a queue. They bind waiting jobs, and
+// count those that are running.
+func (s *Store) SetQueueSettings(ctx context.Context, tenant, queue string, q job.QueueSettings) error {
+	rate, keyRate := columnsOf(q.Rate), columnsOf(q.KeyRate)
+	err := s.changeLane(ctx, tenant, queue, func(t *tx) error {
+		t.Queue(`
+			UPDATE queueflow.queues
+			SET (concurrency, rate_limit, rate_secs, key_concurrency, key_rate_limit, key_rate_secs, fifo, events) = ($3, $4, $5, $6, $7, $8, $9, $10)
+			WHERE (tenant, queue) = ($1, $2)`,
+			tenant, queue, q.Concurrency, rate.limit, rate.secs, q.KeyConcurrency, keyRate.limit, keyRate.secs, q.FIFO, q.Events)
+		return nil
+	})
+	if err == nil {
+		// A line that the old limits blocked may be free under the new.
+		err = s.exec(ctx, `
+			INSERT INTO queueflow.turns
+			SELECT min(created_at), line, $1, $2 FROM queueflow.ready
+			WHERE tenant = $1 AND queue = $2 AND queueflow.is_parked(rank) AND queueflow.is_by_key($1, $2) GROUP BY line`, tenant, queue)
+	}
+	if err != nil {
+		return err
+	}
+	return s.realign(ctx, tenant, queue)
+}
+
+// realign brings the backlog into line with the settings, a batch to a transaction. Limits hold
+// meanwhile, and claims would finish the work if this stopped.
+func (s *Store) realign(ctx context.Context, tenant, queue string) (err error) {
+	defer s.wake(queue)
+	for more := true; more && err == nil; {
+		err = s.run(context.WithoutCancel(ctx), func(b *pgx.Batch) {
+			b.Queue(`SELECT queueflow.begin_claim($1, NULL), queueflow.lock_limits($1)`, queue)
+			b.Queue(`SELECT queueflow.realign($1, $2, queueflow.is_by_key($1, $2))`, tenant, queue).QueryRow(into(&more))
+			b.Queue(`DELETE FROM queueflow.turns WHERE tenant = $1 AND queue = $2 AND (SELECT NOT queueflow.is_by_key($1, $2))`, tenant, queue)
+		})
+	}
+	return err
+}
+
+// KeySettings returns the override of one key.
+func (s *Store) KeySettings(ctx context.Context, tenant, queue, key string) (job.KeySettings, error) {
+	found, err := query(ctx, s, func(row pgx.CollectableRow) (k job.KeySettings, err error) {
+		var rate rateColumns
+		var pausedUntil *time.Time
+		err = row.Scan(&k.Concurrency, &rate.limit, &rate.secs, &pausedUntil)
+		k.Rate, k.PausedUntil = rate.rate(), (*job.Time)(pausedUntil)
+		return k, err
+	}, `SELECT concurrency, rate_limit, rate_secs, paused_until FROM queueflow.key_overrides WHERE line = queueflow.line_of($1, $2, $3)`,
+		tenant, queue, key)
+	return owned(found, err, "key override", key, func(job.KeySettings) bool { return true })
+}
+
+// SetKeySettings replaces the override of one key, or with nil removes it.
+func (s *Store) SetKeySettings(ctx context.Context, tenant, queue, key string, k *job.KeySettings) error {
+	if k != nil && k.Concurrency != nil && *k.Concurrency > 1 {
+		if q, err := s.QueueSettings(ctx, tenant, queue); err != nil {
+			return err
+		} else if q.FIFO != nil {
+			return fault.Invalidf("concurrency cannot be above 1 on a queue with fifo, which runs a key's jobs one at a time")
+		}
+	}
+	err := s.changeLane(ctx, tenant, queue, func(t *tx) error {
+		t.Queue(`DELETE FROM queueflow.key_overrides WHERE line = queueflow.line_of($1, $2, $3)`, tenant, queue, key)
+		if k != nil {
+			rate := columnsOf(k.Rate)
+			t.Queue(`INSERT INTO queueflow.key_overrides VALUES (queueflow.line_of($1, $2, $3), $1, $2, $3, $4, $5, $6, $7)`,
+				tenant, queue, key, k.Concurrency, rate.limit, rate.secs, timeOf(k.PausedUntil.Std()))
+		}
+		t.Queue(`
+			UPDATE queueflow.queues SET has_overrides = EXISTS (SELECT FROM queueflow.key_overrides WHERE tenant = $1 AND queue = $2)
+			WHERE (tenant, queue) = ($1, $2)`, tenant, queue)
+		t.Queue(`INSERT INTO queueflow.turns VALUES (clock_timestamp(), queueflow.line_of($1, $2, $3), $1, $2)`, tenant, queue, key)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.realign(ctx, tenant, queue)
+}
