@@ -58,8 +58,8 @@ BEGIN
 END $$;
 
 -- Removes those of the jobs that are finished, with all that hangs from them, and returns how many.
--- A step's job stays for as long as its workflow does.
-CREATE FUNCTION queueflow.delete_jobs(p_ids uuid[]) RETURNS integer
+-- A step's job stays for as long as its workflow does. Retention leaves events to their own clock.
+CREATE FUNCTION queueflow.delete_jobs(p_ids uuid[], p_with_events boolean DEFAULT true) RETURNS integer
 LANGUAGE plpgsql AS $$
 DECLARE
     ignored   text;
@@ -92,6 +92,12 @@ BEGIN
     SELECT ARRAY(SELECT id FROM removed) INTO p_ids;
 
     DELETE FROM queueflow.idempotency_keys WHERE borrowed AND holder = ANY (p_ids);
+    IF p_with_events THEN
+        DELETE FROM queueflow.new_events WHERE job_id = ANY (p_ids);
+        DELETE FROM queueflow.events WHERE job_id = ANY (p_ids);
+    END IF;
+    DELETE FROM queueflow.job_logs WHERE job_id = ANY (p_ids);
+    DELETE FROM queueflow.job_progress WHERE job_id = ANY (p_ids);
     DELETE FROM queueflow.attempts WHERE job_id = ANY (p_ids);
     WITH removed AS (
         DELETE FROM queueflow.jobs WHERE id = ANY (p_ids) RETURNING id, tenant, idempotency_key, workflow_id

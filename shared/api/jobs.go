@@ -42,17 +42,12 @@ func narrow[S ~string](statuses []S, wanted S) []S {
 	return slices.DeleteFunc(slices.Clone(statuses), func(s S) bool { return wanted != "" && s != wanted })
 }
 
-type attemptList struct {
-	Attempts []job.Attempt `json:"attempts"`
-}
-
-func (a *API) listAttempts(c *call, _ *none) (attemptList, error) {
+func (a *API) listAttempts(c *call, _ *none) (job.History, error) {
 	id, err := c.id("job")
 	if err != nil {
-		return attemptList{}, err
+		return job.History{}, err
 	}
-	attempts, err := a.store.Attempts(c, c.tenant, id)
-	return attemptList{attempts}, err
+	return a.store.Attempts(c, c.tenant, id)
 }
 
 type waitQuery struct {

@@ -40,7 +40,7 @@ func (a *API) fail(c *call, in *failRequest) (none, error) {
 
 func (a *API) report(c *call, report job.Report) (job.Status, error) {
 	report.JobID = c.r.PathValue("id")
-	if err := report.Clean(); err != nil {
+	if err := report.Clean(a.DefaultQueue); err != nil {
 		return "", err
 	}
 	verdicts, err := a.store.Report(c, []*job.Report{&report})

@@ -56,6 +56,7 @@ func (a *API) routes() []*route {
 		tenant("GET /queues", "listQueues", "List queues", a.listQueues),
 		tenant("POST /queues/{queue}/pause", "pauseQueue", "Stop leasing a queue's jobs", a.pauseQueue),
 		tenant("POST /queues/{queue}/resume", "resumeQueue", "Resume a paused queue", a.resumeQueue),
+		tenant("GET /queues/{queue}/events", "watchQueue", "Stream every change of status on a queue", a.watchQueue),
 		tenant("GET /queues/{queue}/settings", "getQueueSettings", "Get a queue's limits", a.getQueueSettings),
 		tenant("PUT /queues/{queue}/settings", "putQueueSettings", "Replace a queue's limits", a.putQueueSettings),
 		tenant("GET /queues/{queue}/keys/{key}", "getKeySettings", "Get one key's own limits", a.getKeySettings),

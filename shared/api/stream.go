@@ -7,8 +7,6 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/queueflow/queueflow/shared/job"
 	"github.com/queueflow/queueflow/shared/store"
 )
@@ -31,46 +29,46 @@ func (statusStream[T]) contentType() string { return eventStreamType }
 func (statusStream[T]) frameType() reflect.Type { return reflect.TypeFor[T]() }
 
 func (s statusStream[T]) write(c *call) error {
-	defer s.watch.Close()
-	ctx, cancel := s.api.waitContext(c, maxStreamDuration)
+	return stream(s.api, c, s.watch, func(value T) ([]byte, bool) { return appendStatusFrame(nil, &value), s.isFinal(value) })
+}
+
+func appendStatusFrame(frames []byte, value any) []byte {
+	return append(append(append(frames, "event: status\ndata: "...), job.Encode(value)...), "\n\n"...)
+}
+
+// stream sends what render makes of each value of a watch, until it says that one was the last.
+func stream[T any](a *API, c *call, watch *store.Watch[T], render func(T) (frames []byte, last bool)) error {
+	defer watch.Close()
+	ctx, cancel := a.waitContext(c, maxStreamDuration)
 	defer cancel()
 
 	// Until the first frame is sent, an error can still be answered as one.
-	value, changed, err := s.watch.Next(ctx)
+	value, changed, err := watch.Next(ctx)
 	if err != nil {
 		return err
 	}
-	events := openEvents(c)
-	for err == nil && events.sendIf(changed, value) && ctx.Err() == nil && (!changed || !s.isFinal(value)) {
+	c.w.Header().Set("Cache-Control", "no-cache")
+	c.w.Header().Set("X-Accel-Buffering", "no")
+	for err == nil {
+		frames, last := []byte(":\n\n"), false // a comment, which keeps the connection open
+		if changed {
+			frames, last = render(value)
+		}
+		if !flush(c.w, frames) || last || ctx.Err() != nil {
+			break
+		}
 		quiet, cancel := context.WithTimeout(ctx, keepAliveInterval)
-		value, changed, err = s.watch.Next(quiet)
+		value, changed, err = watch.Next(quiet)
 		cancel()
 	}
 	return nil //nolint:nilerr // a stream can only end; the client reconnects and gets the error
 }
 
-// eventWriter writes server-sent events. Its methods report whether the caller is still there.
-type eventWriter struct{ w http.ResponseWriter }
-
-func openEvents(c *call) eventWriter {
-	c.w.Header().Set("Cache-Control", "no-cache")
-	c.w.Header().Set("X-Accel-Buffering", "no")
-	return eventWriter{c.w}
-}
-
-// sendIf sends a status event, or else a comment that keeps the connection open.
-func (e eventWriter) sendIf(changed bool, value any) bool {
-	if !changed {
-		return e.flush([]byte(":\n\n"))
-	}
-	data, err := json.Marshal(value, job.Verbatim)
-	return err == nil && e.flush(append(append([]byte("event: status\ndata: "), data...), "\n\n"...))
-}
-
-func (e eventWriter) flush(frame []byte) bool {
-	if !send(e.w, frame) {
+// flush sends frames now, and reports whether the caller is still there.
+func flush(w http.ResponseWriter, frames []byte) bool {
+	if !send(w, frames) {
 		return false
 	}
-	err := http.NewResponseController(e.w).Flush()
+	err := http.NewResponseController(w).Flush()
 	return err == nil || errors.Is(err, http.ErrNotSupported)
 }

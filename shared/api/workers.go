@@ -73,7 +73,7 @@ func (a *API) exchange(c *call, in *exchangeRequest) (exchangeReply, error) {
 	for i := range in.Reports {
 		item := &in.Reports[i]
 		if item.err == nil {
-			item.err = item.value.Clean()
+			item.err = item.value.Clean(a.DefaultQueue)
 		}
 		if item.err == nil {
 			reports = append(reports, &item.value)

@@ -74,6 +74,22 @@ type Attempt struct {
 	EndedAt   *time.Time `json:"ended_at,omitzero"`
 	Outcome   string     `json:"outcome" enum:"running,completed,failed,expired,released,cancelled"`
 	Error     *string    `json:"error,omitzero"`
+	Logs      []string   `json:"logs,omitempty"`
+}
+
+// History is what has happened to a job in workers' hands.
+type History struct {
+	Attempts []Attempt `json:"attempts"`
+	Progress Any       `json:"progress,omitzero" doc:"The latest that any attempt reported."`
+}
+
+// Event is one change of a job's status, in its queue's feed.
+type Event struct {
+	ID     int64     `json:"id"`
+	JobID  ID        `json:"job_id"`
+	Task   string    `json:"task_name"`
+	Status Status    `json:"status" enum:"pending,running,retrying,completed,failed,cancelled"`
+	At     time.Time `json:"at"`
 }
 
 // DeadLetter records a job that failed for good.

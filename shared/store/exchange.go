@@ -29,16 +29,15 @@ func (s *Store) Exchange(ctx context.Context, reports []*job.Report, claim Claim
 }
 
 func (s *Store) exchange(ctx context.Context, st *settlement, c *claiming) error {
-	var moves *moves
-	err := s.run(ctx, func(b *pgx.Batch) {
-		moves = queueReports(b, st)
-		s.queueClaim(b, c)
+	err := s.transact(ctx, func(t *tx) error {
+		err := s.applyReports(t, st)
+		s.queueClaim(t.Batch, c)
+		return err
 	})
 	if err != nil {
 		c.leases = nil
 		return err
 	}
-	s.moved(moves)
 	if s.claimed(c) {
 		err = s.try(ctx, c)
 	}

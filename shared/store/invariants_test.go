@@ -48,7 +48,8 @@ var invariants = map[string]string{
 		SELECT FROM queueflow.dead_letters l FULL JOIN (SELECT id FROM queueflow.outcomes WHERE status = 'failed') o ON o.id = l.job_id
 		WHERE l.id IS NULL OR o.id IS NULL`,
 	"nothing hangs from a deleted job": `
-		(SELECT job_id FROM queueflow.attempts UNION SELECT holder FROM queueflow.idempotency_keys WHERE scope <> 'workflow') EXCEPT SELECT id FROM queueflow.jobs`,
+		(SELECT job_id FROM queueflow.attempts UNION SELECT job_id FROM queueflow.job_logs UNION SELECT job_id FROM queueflow.job_progress
+		 UNION SELECT holder FROM queueflow.idempotency_keys WHERE scope <> 'workflow') EXCEPT SELECT id FROM queueflow.jobs`,
 }
 
 func (b *bench) brokenInvariants() (broken []string) {

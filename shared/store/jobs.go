@@ -105,21 +105,3 @@ func (s *Store) jobStatus(ctx context.Context, tenant string, id job.ID) (job.St
 	r, err := owned(found, err, "job", id, func(r row) bool { return r.Tenant == tenant })
 	return r.Status, err
 }
-
-// Only the newest errors are whole, so that a thousand attempts fit one reply.
-const attemptsSQL = `
-SELECT number, started_at, ended_at, outcome,
-       CASE WHEN row_number() OVER (ORDER BY started_at DESC) <= 100 THEN error ELSE left(error, 200) END
-FROM (SELECT number, started_at, ended_at, outcome, error FROM queueflow.attempts WHERE job_id = $1
-      UNION ALL
-      SELECT deliveries, leased_at, finished_at, status::text, cancel_error
-      FROM queueflow.job_states WHERE id = $1 AND leased_at IS NOT NULL) a
-ORDER BY started_at`
-
-// Attempts returns a job's deliveries, oldest first.
-func (s *Store) Attempts(ctx context.Context, tenant string, id job.ID) ([]job.Attempt, error) {
-	if _, err := s.jobStatus(ctx, tenant, id); err != nil {
-		return nil, err
-	}
-	return query(ctx, s, pgx.RowToStructByPos[job.Attempt], attemptsSQL, uuidOf(id))
-}

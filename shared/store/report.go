@@ -18,7 +18,7 @@ func (s *Store) Report(ctx context.Context, reports []*job.Report) ([]Verdict, e
 	}
 	bytes := 0
 	for _, r := range reports {
-		bytes += len(r.Result)
+		bytes += len(r.Result) + len(r.Progress.Value) + (len(r.Logs)+len(r.FollowUps))<<10
 	}
 	st := newSettlement(reports)
 	if err := s.reports.do(ctx, st, len(reports), bytes); err != nil {
@@ -49,12 +49,7 @@ func newSettlement(reports []*job.Report) *settlement {
 }
 
 func (s *Store) settle(ctx context.Context, lockWait time.Duration, settlements []*settlement) error {
-	var m *moves
-	err := s.runWaiting(ctx, lockWait, func(b *pgx.Batch) { m = queueReports(b, settlements...) })
-	if err == nil {
-		s.moved(m)
-	}
-	return err
+	return s.transactWaiting(ctx, lockWait, func(t *tx) error { return s.applyReports(t, settlements...) })
 }
 
 // queueReports adds one statement for each sort of report that there is.
@@ -86,6 +81,9 @@ func queueReports(b *pgx.Batch, settlements ...*settlement) *moves {
 	}
 	m := new(moves)
 	queueHeartbeats(b, heartbeats)
+	for _, e := range heartbeats {
+		queueRunNotes(b, e)
+	}
 	queueCompletions(b, completions, m)
 	queueEndings(b, endings, m)
 	return m

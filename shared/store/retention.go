@@ -41,7 +41,7 @@ func (e expiring) purgeSQL() string {
 		WITH seen AS MATERIALIZED (
 			SELECT created_at, ` + e.jobID + ` AS job_id, ` + e.finished + ` AS finished_at FROM queueflow.` + e.rows + `
 			AND kind = $2 AND created_at >= $3 AND created_at < $1 ORDER BY created_at LIMIT $4)
-		SELECT max(created_at), count(*), queueflow.delete_jobs(ARRAY(SELECT job_id FROM seen WHERE finished_at < $1))
+		SELECT max(created_at), count(*), queueflow.delete_jobs(ARRAY(SELECT job_id FROM seen WHERE finished_at < $1), false)
 		FROM seen`
 }
 

@@ -31,14 +31,14 @@ type Store struct {
 	pool     *pgxpool.Pool
 	activity *metrics.Activity
 
-	enqueues               group[*insertion]
-	reports                group[*settlement]
-	creations              group[*NewWorkflow]
-	lines                  lines
-	cursors                cursors
-	watchers, flowWatchers watchers
-	pollMarks              pollMarks
-	notifier               notifier
+	enqueues                             group[*insertion]
+	reports                              group[*settlement]
+	creations                            group[*NewWorkflow]
+	lines                                lines
+	cursors                              cursors
+	watchers, flowWatchers, feedWatchers watchers
+	pollMarks                            pollMarks
+	notifier                             notifier
 }
 
 // Open makes a Store. It connects on first use.
@@ -71,7 +71,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	s.enqueues.commit = s.insert
 	s.reports.commit = s.settle
 	s.creations.commit = s.createWorkflows
-	s.watchers.probe, s.flowWatchers.probe = s.statuses, s.progressVersions
+	s.watchers.probe, s.flowWatchers.probe, s.feedWatchers.probe = s.statuses, s.progressVersions, s.feedVersions
 	s.notifier.init(s.notify)
 	return s, nil
 }

@@ -20,6 +20,7 @@ func janitor(st *store.Store, opts Options) []Loop {
 		{name: "promotion", pause: opts.Interval, pass: func(ctx context.Context) error { return st.PromoteDue(ctx, opts.Batch) }},
 		{name: "counts", pause: opts.Interval, pass: st.RollUpCounts},
 		{name: "start_by", pause: opts.Interval, pass: func(ctx context.Context) error { return st.CancelOverdue(ctx, opts.Batch) }},
+		{name: "feeds", pause: opts.Interval, pass: func(ctx context.Context) error { return st.TendFeeds(ctx, opts.Batch) }},
 		{name: "lapses", pause: 5 * opts.Interval, pass: func(ctx context.Context) error { return st.ForgetLapsed(ctx, opts.Batch) }},
 		// While a snapshot is held open a vacuum frees nothing, and must not crowd out the work.
 		{name: "vacuum", pause: 2 * opts.Interval, pass: st.Vacuum, restFactor: 20},
