@@ -55,9 +55,10 @@ BEGIN
     RETURN low + random() * (least(cap, delay * (1 + jitter)) - low);
 END $$;
 
--- About how many bytes a job takes in a reply, before any result or error.
+-- About how many bytes a job takes in a reply, before any result or error. Declared IMMUTABLE, it would
+-- not be inlined, since pg_column_size is not.
 CREATE FUNCTION queueflow.reply_size(j queueflow.jobs) RETURNS integer
-LANGUAGE sql IMMUTABLE AS $$
+LANGUAGE sql STABLE AS $$
     SELECT 600 + octet_length(j.payload) + coalesce(octet_length(j.metadata), 0)
         + octet_length(j.task) + octet_length(j.queue) + octet_length(j.tenant)
         + coalesce(octet_length(j.idempotency_key), 0) + coalesce((j.step -> 'context_bytes')::integer, 0)
