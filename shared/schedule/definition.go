@@ -46,6 +46,8 @@ func (d *Definition) template() (job.CreateJob, error) {
 	switch {
 	case d.RunAt != nil:
 		return template, fault.Invalidf("run_at does not apply to a schedule, whose times come from cron_expr")
+	case d.Config.StartBy != nil:
+		return template, fault.Invalidf("config.start_by does not apply to a schedule: it would cancel every job after that time")
 	case d.IdempotencyKey != "":
 		return template, fault.Invalidf("idempotency_key does not apply to a schedule, which gives each job a key of its own")
 	case d.Queue == nil:

@@ -27,18 +27,20 @@ type Cron struct {
 type FullCron struct {
 	Cron
 	Timezone string     `json:"timezone"`
-	Metadata job.Object `json:"metadata"`
+	Metadata job.Object `json:"metadata" doc:"As a job shows it, with tags and the like under queueflow."`
 }
 
 // Show gives the schedule its public shape.
 func (s *Schedule) Show() FullCron {
-	template, _ := s.template() // one whose job is damaged must still be listed, or nobody could delete it
+	// One whose job is damaged must still be listed, or nobody could delete it.
+	template, _ := s.template()
+	draft, _ := template.Draft(s.Tenant, s.DefaultQueue)
 	shown := FullCron{
 		Cron: Cron{
-			ID: s.ID, Name: s.Name, Expr: s.Expr, Task: template.Task, Payload: orEmpty(template.Payload), Queue: template.Config.Queue,
+			ID: s.ID, Name: s.Name, Expr: s.Expr, Task: template.Task, Payload: orEmpty(draft.Payload), Queue: template.Config.Queue,
 			Tenant: s.Tenant, Enabled: s.enabled(), NextRunAt: s.NextRunAt, LastEnqueuedAt: s.LastEnqueuedAt, CreatedAt: s.CreatedAt,
 		},
-		Timezone: s.Timezone, Metadata: orEmpty(template.Metadata),
+		Timezone: s.Timezone, Metadata: job.WithExtras(orEmpty(draft.Metadata), job.MemberOf("", &draft.Extras).Value),
 	}
 	if template.Config != (job.ConfigInput{Queue: template.Config.Queue}) {
 		shown.Config = new(template.Config.Full())
@@ -47,7 +49,7 @@ func (s *Schedule) Show() FullCron {
 }
 
 func orEmpty(object job.Object) job.Object {
-	if object.Kind() != '{' {
+	if object == nil {
 		return job.Empty
 	}
 	return object

@@ -35,7 +35,7 @@ func (s *Store) UntilNextFiring(ctx context.Context) (wait time.Duration, exists
 }
 
 // FireDue creates one job for each schedule that is due and that nobody else is firing. If the
-// database refuses a batch, it is halved until the schedule at fault is found and passed over.
+// database refuses or blocks a batch, it is halved until the schedule at fault is found and passed over.
 func (s *Store) FireDue(ctx context.Context) (refusal error) {
 	var refused []job.ID
 	for limit := fireBatch; ; {
@@ -44,7 +44,7 @@ func (s *Store) FireDue(ctx context.Context) (refusal error) {
 		case len(taken) == 0:
 			return cmp.Or(err, refusal)
 		case err == nil:
-		case !rolledBack(err) || fault.KindOf(err) == fault.Unavailable:
+		case !rolledBack(err) || fault.KindOf(err) == fault.Unavailable && sqlState(err) != codeLockTimeout:
 			return err
 		case len(taken) > 1:
 			limit = len(taken) / 2
@@ -65,7 +65,7 @@ const dueSchedules = `(
 // fire is one transaction, so a job is created if and only if its schedule moves on.
 func (s *Store) fire(ctx context.Context, limit int, except []job.ID) ([]schedule.Schedule, error) {
 	var due scheduleRead
-	err := s.transact(ctx, func(t *tx) error {
+	err := s.transactWaiting(ctx, impatient, func(t *tx) error {
 		due.queue(t.Batch, dueSchedules, uuidsOf(except), limit, fireBatchBytes)
 		if err := t.flush(); err != nil || len(due.found) == 0 {
 			return err
