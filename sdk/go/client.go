@@ -45,6 +45,7 @@ type Options struct {
 type Client struct {
 	Jobs        *Jobs
 	Workflows   *Workflows
+	Cron        *Schedules
 	DeadLetters *DeadLetters
 	Queues      *Queues
 	Leases      *Leases
@@ -79,6 +80,7 @@ func New(opts Options) (*Client, error) {
 	return &Client{
 		Jobs:        &Jobs{api: &tenant, grouper: newGrouper(&tenant)},
 		Workflows:   &Workflows{api: &tenant},
+		Cron:        &Schedules{api: &tenant},
 		DeadLetters: &DeadLetters{api: &tenant},
 		Queues:      &Queues{api: &tenant},
 		Leases:      &Leases{api: &worker},
