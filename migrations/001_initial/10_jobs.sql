@@ -191,6 +191,15 @@ CREATE INDEX count_deltas_by_queue ON queueflow.count_deltas (tenant, queue);
 -- Without a key, deletes would fail in a database that publishes all its tables.
 ALTER TABLE queueflow.count_deltas REPLICA IDENTITY FULL;
 
+-- All that has ever happened on a queue, for metrics. Unlike `counts`, retention does not lower it.
+CREATE TABLE queueflow.tallies (
+    queue     text COLLATE "C" PRIMARY KEY,
+    created   bigint NOT NULL,
+    completed bigint NOT NULL,
+    failed    bigint NOT NULL,
+    retried   bigint NOT NULL
+);
+
 -- Truncation locks the whole table, and these fill again at once.
 ALTER TABLE queueflow.ready SET (vacuum_truncate = false);
 ALTER TABLE queueflow.scheduled SET (vacuum_truncate = false);

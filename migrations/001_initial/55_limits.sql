@@ -16,7 +16,9 @@ BEGIN
     IF deltas > 100 THEN
         WITH folded AS (
             DELETE FROM queueflow.count_deltas WHERE ctid = ANY (ARRAY(
-                SELECT ctid FROM queueflow.count_deltas WHERE (tenant, queue) = (p_tenant, p_queue) FOR UPDATE SKIP LOCKED))
+                SELECT ctid FROM queueflow.count_deltas WHERE (tenant, queue) = (p_tenant, p_queue)
+                  AND least(completed, failed, cancelled) >= 0 -- a deletion must not cancel out in `tallies`
+                FOR UPDATE SKIP LOCKED))
             RETURNING *)
         INSERT INTO queueflow.count_deltas
         SELECT sum(scheduled), sum(ready), sum(running), sum(completed), sum(failed), sum(cancelled), sum(retries),

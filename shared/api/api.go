@@ -14,15 +14,6 @@ import (
 	"github.com/queueflow/queueflow/shared/store"
 )
 
-// Options configure an API.
-type Options struct {
-	Credentials  *Credentials
-	DefaultQueue string
-	MaxBatch     int
-	CORSOrigins  []string
-	Tasks        []string // those that the server itself runs
-}
-
 // API is the HTTP handler for every route.
 type API struct {
 	Options
@@ -84,11 +75,11 @@ func unmatched(mux *http.ServeMux) http.HandlerFunc {
 			return pattern == "/"
 		})
 		if len(allowed) == 0 {
-			writeError(w, http.StatusNotFound, "no such route: see /docs")
+			Refuse(w, http.StatusNotFound, "no such route: see /docs")
 			return
 		}
 		w.Header().Set("Allow", strings.Join(allowed, ", "))
-		writeError(w, http.StatusMethodNotAllowed, "method not allowed: use "+strings.Join(allowed, " or "))
+		Refuse(w, http.StatusMethodNotAllowed, "method not allowed: use "+strings.Join(allowed, " or "))
 	}
 }
 

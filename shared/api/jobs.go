@@ -59,7 +59,7 @@ func (a *API) waitForJob(c *call, in *waitQuery) (job.Job, error) {
 	if err != nil {
 		return job.Job{}, err
 	}
-	ctx, cancel := a.waitContext(c, waitFor(in.WaitSecs, 20))
+	ctx, cancel := a.waitContext(c, a.waitFor(in.WaitSecs, 20))
 	defer cancel()
 	watch := a.store.WatchJob(c.tenant, id)
 	defer watch.Close()

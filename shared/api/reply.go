@@ -65,7 +65,11 @@ type errorBody struct {
 	Timestamp time.Time `json:"timestamp"`
 }
 
-func writeError(w http.ResponseWriter, status int, message string) {
+// Refuse answers with the API's error body.
+func Refuse(w http.ResponseWriter, status int, message string) {
+	if status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
 	_ = writeJSON(w, status, errorBody{message, time.Now().UTC()}) // always encodes
 }
 
@@ -92,10 +96,9 @@ func fail(c *call, rt *route, err error) {
 		if cause := errors.Unwrap(err); cause != nil && c.Err() == nil {
 			slog.Warn("request refused", "route", rt.name, "error", cause)
 		}
-		c.w.Header().Set("Retry-After", "1")
 	case fault.Unauthorized:
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
 	default:
 	}
-	writeError(c.w, statuses[kind], message)
+	Refuse(c.w, statuses[kind], message)
 }

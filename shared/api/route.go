@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -145,12 +146,17 @@ func (a *API) serve(rt *route) http.HandlerFunc {
 }
 
 // waitFor reads a wait_secs field.
-func waitFor(secs *int, fallback int) time.Duration {
-	return time.Duration(clamp(secs, fallback, 0, 30)) * time.Second
+func (a *API) waitFor(secs *int, fallback int) time.Duration {
+	return min(time.Duration(clamp(secs, fallback, 0, 30))*time.Second, cmp.Or(a.MaxWait, time.Minute))
 }
 
-// waitContext bounds a wait, which also ends when the caller leaves or the server drains.
+// waitContext bounds a wait, which also ends when the caller leaves or the server drains, and
+// in time to reply before the request's own deadline.
 func (a *API) waitContext(c *call, limit time.Duration) (context.Context, context.CancelFunc) {
+	const timeToReply = 2 * time.Second
+	if deadline, ok := c.Deadline(); ok {
+		limit = min(limit, time.Until(deadline)-timeToReply)
+	}
 	ctx, cancel := context.WithTimeout(c.Context, limit)
 	stop := context.AfterFunc(a.draining, cancel)
 	return ctx, func() { stop(); cancel() }

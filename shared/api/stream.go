@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -39,7 +40,7 @@ func appendStatusFrame(frames []byte, value any) []byte {
 // stream sends what render makes of each value of a watch, until it says that one was the last.
 func stream[T any](a *API, c *call, watch *store.Watch[T], render func(T) (frames []byte, last bool)) error {
 	defer watch.Close()
-	ctx, cancel := a.waitContext(c, maxStreamDuration)
+	ctx, cancel := a.waitContext(c, cmp.Or(a.MaxStream, maxStreamDuration))
 	defer cancel()
 
 	// Until the first frame is sent, an error can still be answered as one.
@@ -61,7 +62,7 @@ func stream[T any](a *API, c *call, watch *store.Watch[T], render func(T) (frame
 		value, changed, err = watch.Next(quiet)
 		cancel()
 	}
-	return nil //nolint:nilerr // a stream can only end; the client reconnects and gets the error
+	return nil // a stream can only end; the client reconnects and gets the error
 }
 
 // flush sends frames now, and reports whether the caller is still there.

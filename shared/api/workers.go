@@ -116,7 +116,7 @@ func (a *API) claim(c *call, reports []*job.Report, terms Terms, claim store.Cla
 	}
 	claim.LeaseSecs = clamp(terms.LeaseSecs, 30, 1, job.MaxLeaseSecs)
 	ctx := c.Context
-	wait := waitFor(terms.WaitSecs, 0)
+	wait := a.waitFor(terms.WaitSecs, 0)
 	if claim.Wait = wait > 0; claim.Wait {
 		var cancel context.CancelFunc
 		ctx, cancel = a.waitContext(c, wait)

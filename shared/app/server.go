@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -23,13 +22,13 @@ type server struct {
 	*config.Settings
 	apiPort     *port // nil in mode daemon
 	metricsPort *port
-	credentials *api.Credentials
+	apiOptions  api.Options
 }
 
 // Serve runs a server on the database and with the credentials that the settings name.
 func Serve(ctx context.Context, settings *config.Settings) error {
-	if settings.DatabaseURL == "" {
-		return errors.New("--database-url or DATABASE_URL is required")
+	if err := settings.Require(); err != nil {
+		return err
 	}
 	s, err := newServer(settings)
 	if err != nil {
@@ -43,7 +42,7 @@ func Serve(ctx context.Context, settings *config.Settings) error {
 func newServer(settings *config.Settings) (s *server, err error) {
 	s = &server{Settings: settings}
 	if s.ServesAPI() {
-		if s.credentials, err = api.NewCredentials(s.APIKeys, s.WorkerToken, s.JWTSecret); err != nil {
+		if s.apiOptions, err = api.OptionsFrom(&s.API); err != nil {
 			return nil, err
 		}
 		if s.apiPort, err = listen(s.Host, s.APIPort, "--api-port"); err != nil {
@@ -76,7 +75,7 @@ func (s *server) run(ctx context.Context, onReady func() error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	defer s.metricsPort.serve(metrics.Handler(registry), fail)()
-	defer background(st.Listen)()
+	defer background(func(ctx context.Context) { st.Listen(ctx, s.ListenURL) })()
 	ready := []any{"metrics_url", s.metricsPort.url}
 	if s.RunsDaemon() {
 		defer background(func(ctx context.Context) { upkeep.Run(ctx, st, s.upkeepOptions()) })()
@@ -99,14 +98,7 @@ func (s *server) run(ctx context.Context, onReady func() error) error {
 }
 
 func (s *server) startHandlers(st *store.Store, fail func(error)) (stop func()) {
-	opts := api.Options{Credentials: s.credentials, DefaultQueue: s.DefaultQueue, MaxBatch: s.MaxBatch}
-	for _, origin := range s.CORSOrigins {
-		opts.CORSOrigins = append(opts.CORSOrigins, strings.TrimSuffix(strings.TrimSpace(origin), "/"))
-	}
-	if s.Demo {
-		opts.Tasks = demo.Tasks
-	}
-	handlers := api.New(st, opts)
+	handlers := api.New(st, s.apiOptions)
 	stopPresence := background(upkeep.Presence(st).Run)
 	stopServing := s.apiPort.serve(handlers, fail)
 	stopDemo := background(func(ctx context.Context) {
@@ -129,7 +121,7 @@ func (s *server) upkeepOptions() upkeep.Options {
 	return upkeep.Options{
 		Interval: config.Seconds(s.JanitorIntervalSecs), Batch: s.JanitorBatch,
 		Retention:         store.Retention{Finished: config.Hours(s.RetentionHours), DeadLetters: config.Hours(s.DLQRetentionHours)},
-		RetentionInterval: config.Seconds(s.RetentionIntervalSecs),
+		RetentionInterval: config.Seconds(s.RetentionIntervalSecs), ServerURL: s.ServerURL,
 	}
 }
 

@@ -3,6 +3,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -30,15 +31,32 @@ type Settings struct {
 	Daemon  `embed:"" group:"Daemon"`
 }
 
-// Process holds what every process needs.
-type Process struct {
-	DatabaseURL      string     `env:"DATABASE_URL,QUEUEFLOW_DATABASE_URL" placeholder:"URL" help:"PostgreSQL 13 or later."`
-	MaxDBConnections int32      `name:"max-db-connections" default:"50" help:"Size of the connection pool."`
-	AutoMigrate      Switch     `default:"true" help:"Bring the schema up to date at start."`
-	Host             string     `default:"127.0.0.1" help:"Address to listen on."`
-	MetricsPort      uint16     `default:"9090" help:"Port for /metrics; 0 picks a free one."`
-	LogLevel         slog.Level `default:"info" help:"debug, info, warn or error."`
+// Database holds what every program needs, functions included.
+type Database struct {
+	DatabaseURL string     `env:"DATABASE_URL,QUEUEFLOW_DATABASE_URL" placeholder:"URL" help:"PostgreSQL 13 or later."`
+	LogLevel    slog.Level `default:"info" help:"debug, info, warn or error."`
 }
+
+// Require refuses settings that name no database.
+func (d *Database) Require() error {
+	if d.DatabaseURL == "" {
+		return errors.New("--database-url or DATABASE_URL is required")
+	}
+	return nil
+}
+
+// Process holds what every long-running process needs.
+type Process struct {
+	Database         `embed:""`
+	ListenURL        string `placeholder:"URL" help:"A direct connection for wake-ups, if the database URL is a pooler's."`
+	MaxDBConnections int32  `name:"max-db-connections" default:"50" help:"Size of the connection pool."`
+	AutoMigrate      Switch `default:"true" help:"Bring the schema up to date at start."`
+	Host             string `default:"127.0.0.1" help:"Address to listen on."`
+	MetricsPort      uint16 `default:"9090" help:"Port for /metrics; 0 picks a free one."`
+}
+
+// DemoTasks are the tasks that Demo adds, sorted.
+var DemoTasks = []string{"echo", "fail", "log", "sleep"}
 
 // API holds the settings of the handlers.
 type API struct {
@@ -58,6 +76,7 @@ type Daemon struct {
 	DLQRetentionHours     float64 `name:"dlq-retention-hours" placeholder:"HOURS" help:"Delete unreplayed dead letters and their jobs after this long. Default: never."`
 	RetentionIntervalSecs float64 `default:"10" help:"Pause between retention passes."`
 	JanitorIntervalSecs   float64 `default:"1" help:"Pause between the janitor's other passes."`
+	ServerURL             string  `placeholder:"URL" help:"The API's URL, where the handlers run elsewhere."`
 	JanitorBatch          int     `default:"1000" help:"Most jobs in one of the janitor's transactions."`
 }
 
@@ -80,7 +99,7 @@ func (s *Settings) Check() error {
 	const maxHours, maxSecs = 100 * 365 * 24, 86400
 	err := within("--max-db-connections", s.MaxDBConnections, 1, 10_000)
 	if s.ServesAPI() {
-		err = cmp.Or(err, job.CheckQueue("--default-queue", s.DefaultQueue), within("--max-batch", s.MaxBatch, 1, job.MaxListItems))
+		err = cmp.Or(err, s.API.Check())
 	}
 	if s.RunsDaemon() {
 		err = cmp.Or(err,
@@ -91,6 +110,11 @@ func (s *Settings) Check() error {
 			within("--janitor-batch", s.JanitorBatch, 1, 100_000))
 	}
 	return err
+}
+
+// Check refuses values that make no sense.
+func (a *API) Check() error {
+	return cmp.Or(job.CheckQueue("--default-queue", a.DefaultQueue), within("--max-batch", a.MaxBatch, 1, job.MaxListItems))
 }
 
 func within[N int | int32 | float64](flag string, value, low, high N) error {

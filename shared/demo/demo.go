@@ -12,9 +12,6 @@ import (
 	"github.com/queueflow/queueflow/shared/job"
 )
 
-// Tasks are the names of the built-in tasks, sorted.
-var Tasks = []string{"echo", "fail", "log", "sleep"}
-
 var errTimeout = errors.New("job exceeded its timeout")
 
 // Run works on a queue until ctx ends. Jobs of other tasks are handed back for other workers.

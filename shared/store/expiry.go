@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,23 +10,9 @@ import (
 )
 
 const (
-	// PresenceInterval is how often a process that runs handlers should call MarkPresent.
-	PresenceInterval = time.Second
-	// A longer silence from all of them is an outage.
-	presenceGap = 3 * PresenceInterval
-
 	leaseExpired = "lease expired: the worker crashed or stopped heartbeating"
 	timedOut     = "job exceeded its timeout"
 )
-
-// MarkPresent records that handlers are up and can reach the database.
-func (s *Store) MarkPresent(ctx context.Context) error {
-	return s.exec(ctx, `
-		INSERT INTO queueflow.presence AS p VALUES ('handlers', clock_timestamp(), clock_timestamp())
-		ON CONFLICT (role) DO UPDATE SET seen_at = excluded.seen_at,
-			since = CASE WHEN p.seen_at < excluded.seen_at - make_interval(secs => $1) THEN excluded.since ELSE p.since END`,
-		presenceGap.Seconds())
-}
 
 // An outage of ours is not the worker's failure. So a lease is reclaimed only if handlers were seen
 // after it expired, and had by then been up, with the database, for a whole term of it or five minutes.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -34,14 +35,15 @@ func (s *Store) wake(queues ...string) {
 type notifier struct {
 	origin string // lets this process ignore its own
 	send   func(queues []string)
+	manual bool // only Flush sends
 
 	mu      sync.Mutex
 	pending map[string]struct{}
 	sending chan struct{} // closed when the sender stops; nil while there is none
 }
 
-func (n *notifier) init(send func([]string)) {
-	n.origin, n.send, n.pending = rand.Text(), send, map[string]struct{}{}
+func (n *notifier) init(send func([]string), manual bool) {
+	n.origin, n.send, n.manual, n.pending = rand.Text(), send, manual, map[string]struct{}{}
 }
 
 func (n *notifier) add(queues []string) {
@@ -53,7 +55,7 @@ func (n *notifier) add(queues []string) {
 	for _, queue := range queues {
 		n.pending[queue] = struct{}{}
 	}
-	if n.sending == nil {
+	if n.sending == nil && !n.manual {
 		n.sending = make(chan struct{})
 		go n.drain()
 	}
@@ -71,15 +73,22 @@ func (n *notifier) take() []string {
 	defer n.mu.Unlock()
 	queues := slices.Collect(maps.Keys(n.pending))
 	clear(n.pending)
-	if queues == nil {
+	if queues == nil && n.sending != nil {
 		close(n.sending)
 		n.sending = nil
 	}
 	return queues
 }
 
-// Flush waits until all wake-ups have been sent.
-func (n *notifier) Flush() {
+// Flush returns once every wake-up so far has been sent to the other processes.
+func (s *Store) Flush() {
+	n := &s.notifier
+	if n.manual {
+		if queues := n.take(); queues != nil {
+			n.send(queues)
+		}
+		return
+	}
 	n.mu.Lock()
 	sending := n.sending
 	n.mu.Unlock()
@@ -97,12 +106,18 @@ func (s *Store) notify(queues []string) {
 	}
 }
 
-// Listen passes on other processes' wake-ups until ctx ends, over a connection of its own.
-// Without it, waiters learn of those processes' jobs at the next poll.
-func (s *Store) Listen(ctx context.Context) {
+var errPooled = errors.New("the connection goes through a pooler")
+
+// Listen passes on other processes' wake-ups until ctx ends, over a connection of its own to url,
+// or else to the store's database. Without it, waiters learn of their jobs at the next poll.
+func (s *Store) Listen(ctx context.Context, url string) {
 	for {
-		err := s.listen(ctx)
+		err := s.listen(ctx, url)
 		if ctx.Err() != nil {
+			return
+		}
+		if errors.Is(err, errPooled) {
+			slog.Info("polling for wake-ups, since a pooler cannot LISTEN; --listen-url can name a direct connection")
 			return
 		}
 		slog.Warn("not listening for wake-ups; polling meanwhile", "error", err)
@@ -113,12 +128,26 @@ func (s *Store) Listen(ctx context.Context) {
 	}
 }
 
-func (s *Store) listen(ctx context.Context) error {
-	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
+func (s *Store) listen(ctx context.Context, url string) (err error) {
+	config := s.pool.Config().ConnConfig
+	if url != "" {
+		if config, err = pgx.ParseConfig(url); err != nil {
+			return err
+		}
+	}
+	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return err
 	}
-	defer conn.Close(ctx) //nolint:errcheck // nothing was written
+	defer conn.Close(ctx)
+
+	// LISTEN would seem to work through a pooler, and leave its connections subscribed for others.
+	// A pooler gives itself away by making up the process id that it tells its clients.
+	var pid uint32
+	err = conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeSimpleProtocol).Scan(&pid)
+	if err == nil && url == "" && pid != conn.PgConn().PID() {
+		return errPooled
+	}
 	for err == nil {
 		err = s.listenAWhile(ctx, conn)
 	}

@@ -82,6 +82,7 @@ func (s *Store) Snapshot(ctx context.Context) (metrics.Snapshot, error) {
 	var snapshot metrics.Snapshot
 	err := s.run(ctx, func(b *pgx.Batch) {
 		b.Queue(queueStatsSQL(`true`)).Query(collect(&snapshot.Queues, scanQueueStats))
+		b.Queue(`SELECT * FROM queueflow.tallies`).Query(collect(&snapshot.Tallies, pgx.RowToStructByPos[metrics.Tally]))
 		b.Queue(horizonAgeSQL).QueryRow(into(&snapshot.HorizonAge))
 	})
 	return snapshot, err

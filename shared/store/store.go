@@ -23,6 +23,8 @@ type Options struct {
 	URL      string
 	MaxConns int32             // default 10
 	Activity *metrics.Activity // default: counted, but not exported
+	// Freezes says that the process stops after each reply. Wake-ups then wait for Flush.
+	Freezes bool
 }
 
 // Store is QueueFlow's database. It is safe for concurrent use, and any number of processes may
@@ -72,13 +74,13 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	s.reports.commit = s.settle
 	s.creations.commit = s.createWorkflows
 	s.watchers.probe, s.flowWatchers.probe, s.feedWatchers.probe = s.statuses, s.progressVersions, s.feedVersions
-	s.notifier.init(s.notify)
+	s.notifier.init(s.notify, opts.Freezes)
 	return s, nil
 }
 
 // Close waits for running queries and closes all connections.
 func (s *Store) Close() {
-	s.notifier.Flush()
+	s.Flush()
 	s.pool.Close()
 }
 

@@ -46,6 +46,12 @@ WITH deltas AS (
 		running = c.running + excluded.running, completed = c.completed + excluded.completed,
 		failed = c.failed + excluded.failed, cancelled = c.cancelled + excluded.cancelled,
 		retries = c.retries + excluded.retries, dead_letters = c.dead_letters + excluded.dead_letters
+), tallied AS (
+	INSERT INTO queueflow.tallies AS t
+	SELECT queue, sum(scheduled + ready + running + completed + failed + cancelled), sum(completed), sum(failed), sum(retries)
+	FROM deltas WHERE queue <> '' AND least(completed, failed, cancelled) >= 0 GROUP BY queue
+	ON CONFLICT (queue) DO UPDATE SET created = t.created + excluded.created, completed = t.completed + excluded.completed,
+		failed = t.failed + excluded.failed, retried = t.retried + excluded.retried
 )
 SELECT count(*) FROM deltas`
 
@@ -59,7 +65,7 @@ func (s *Store) RollUpCounts(ctx context.Context) error {
 }
 
 // churningTables lose their rows as fast as they gain them.
-var churningTables = []string{"ready", "leases", "scheduled", "notes", "turns", "starts", "new_events", "dedupe_keys", "count_deltas", "counts", "presence"}
+var churningTables = []string{"ready", "leases", "scheduled", "notes", "turns", "starts", "new_events", "dedupe_keys", "count_deltas", "counts", "tallies", "presence"}
 
 // A vacuum reads the whole of each index, so a large backlog must have more to gain from one.
 const needVacuumSQL = `

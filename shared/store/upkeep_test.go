@@ -9,6 +9,7 @@ import (
 
 	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
+	"github.com/queueflow/queueflow/shared/metrics"
 )
 
 func TestMassExpiryIsReclaimedInBatchesAroundLiveLeases(t *testing.T) {
@@ -163,4 +164,15 @@ func TestTheViewShowsEveryJobToAPlainReader(t *testing.T) {
 		"failed user@example.com 0 boom", "completed user@example.com 3 {}", "pending user@example.com 3",
 		"running user@example.com 3", "pending user@example.com 3",
 	}, rows)
+}
+
+func TestTalliesOutliveRetention(t *testing.T) {
+	b := newBench(t)
+	b.fill(2, retries(1))
+	b.report(job.Complete, b.claim(1)...)
+	b.drain(job.Fail)
+	require.Equal(t, 2, must(b.Purge(b.ctx, Retention{time.Microsecond, time.Microsecond}, 10)))
+	b.enqueue()
+	b.ok(b.RollUpCounts(b.ctx))
+	require.Equal(t, []metrics.Tally{{Queue: mail, Created: 3, Completed: 1, Failed: 1, Retried: 1}}, must(b.Snapshot(b.ctx)).Tallies)
 }

@@ -68,7 +68,7 @@ type watchers struct {
 	count atomic.Int64
 	mu    sync.Mutex
 	byID  map[job.ID]map[*watcher]struct{}
-	stop  context.CancelFunc
+	stop  func() // ends the poll and waits for it
 }
 
 func (ws *watchers) add(id job.ID, w *watcher) {
@@ -76,10 +76,10 @@ func (ws *watchers) add(id job.ID, w *watcher) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	if ws.count.Add(1) == 1 {
-		var ctx context.Context
-		ctx, ws.stop = context.WithCancel(context.Background())
-		ws.byID = map[job.ID]map[*watcher]struct{}{}
-		go ws.poll(ctx)
+		ctx, cancel := context.WithCancel(context.Background())
+		var polling sync.WaitGroup
+		polling.Go(func() { ws.poll(ctx) })
+		ws.byID, ws.stop = map[job.ID]map[*watcher]struct{}{}, func() { cancel(); polling.Wait() }
 	}
 	if ws.byID[id] == nil {
 		ws.byID[id] = map[*watcher]struct{}{}
@@ -89,12 +89,13 @@ func (ws *watchers) add(id job.ID, w *watcher) {
 
 func (ws *watchers) remove(id job.ID, w *watcher) {
 	ws.mu.Lock()
-	defer ws.mu.Unlock()
 	if delete(ws.byID[id], w); len(ws.byID[id]) == 0 {
 		delete(ws.byID, id)
 	}
-	if ws.count.Add(-1) == 0 {
-		ws.stop()
+	last, stop := ws.count.Add(-1) == 0, ws.stop
+	ws.mu.Unlock()
+	if last {
+		stop()
 	}
 }
 

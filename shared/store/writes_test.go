@@ -88,7 +88,7 @@ func TestWakeUpsAreCoalescedAndSentOutsideTheCommit(t *testing.T) {
 	}
 	producers.Wait() // while the first notification is still stuck
 	close(release)
-	b.notifier.Flush()
+	b.Flush()
 	require.Contains(t, []int64{1, 2}, sent.Load())
 }
 
@@ -96,7 +96,7 @@ func TestAWakeUpReachesAnotherProcess(t *testing.T) {
 	b := newBench(t)
 	other := openBench(t, b.url)
 	var listening sync.WaitGroup
-	listening.Go(func() { other.Listen(t.Context()) })
+	listening.Go(func() { other.Listen(t.Context(), "") })
 	t.Cleanup(listening.Wait)
 	w := other.lines.join(&claiming{Claim: Claim{Queue: mail}})
 	defer other.lines.leave(w)

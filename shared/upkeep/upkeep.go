@@ -18,12 +18,13 @@ type Options struct {
 	Batch             int
 	Retention         store.Retention
 	RetentionInterval time.Duration
+	ServerURL         string // of the API, if it is known
 }
 
 // Run runs every loop until ctx ends.
 func Run(ctx context.Context, st *store.Store, opts Options) {
 	loops := janitor(st, opts)
-	loops = append(loops, workflows(st), cron(st))
+	loops = append(loops, workflows(st), vouching(st, opts.ServerURL), cron(st))
 	if opts.Retention != (store.Retention{}) {
 		loops = append(loops, retention(st, opts))
 	}

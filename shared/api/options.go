@@ -1,0 +1,35 @@
+package api
+
+import (
+	"strings"
+	"time"
+
+	"github.com/queueflow/queueflow/shared/config"
+)
+
+// Options configure an API.
+type Options struct {
+	Credentials  *Credentials
+	DefaultQueue string
+	MaxBatch     int
+	CORSOrigins  []string
+	Tasks        []string // those that the server itself runs
+
+	// If set, these shorten long polls and streams.
+	MaxWait, MaxStream time.Duration
+}
+
+// OptionsFrom checks the settings and makes Options of them.
+func OptionsFrom(s *config.API) (opts Options, err error) {
+	opts = Options{DefaultQueue: s.DefaultQueue, MaxBatch: s.MaxBatch}
+	for _, origin := range s.CORSOrigins {
+		opts.CORSOrigins = append(opts.CORSOrigins, strings.TrimSuffix(strings.TrimSpace(origin), "/"))
+	}
+	if s.Demo {
+		opts.Tasks = config.DemoTasks
+	}
+	if err = s.Check(); err == nil {
+		opts.Credentials, err = NewCredentials(s.APIKeys, s.WorkerToken, s.JWTSecret)
+	}
+	return opts, err
+}
