@@ -159,7 +159,7 @@ BEGIN
     ), to_scheduled AS (
         INSERT INTO queueflow.scheduled
         SELECT id, created_at, due, rank, kind, size, 0, 0, is_step, queue, tenant, NULL, line, in_line, start_by, max_secs
-        FROM inserted WHERE later
+        FROM inserted WHERE cardinality(p_run_ats) > 0 AND later
     ), to_leases AS (
         INSERT INTO queueflow.leases (id, created_at, due, rank, kind, size, deliveries, retries, is_step, queue, tenant,
                                       leased_at, expires_at, secret, term_secs, claim_id, limited)
@@ -173,7 +173,7 @@ BEGIN
     )
     SELECT queueflow.after_moves(array_agg((id, tenant, queue, 'pending', created_at,
                                             CASE WHEN queueflow.is_parked(rank) THEN line END, false, false)::queueflow.move))
-    INTO wake FROM inserted WHERE queueflow.is_parked(rank) OR EXISTS (SELECT FROM queueflow.feeds);
+    INTO wake FROM inserted WHERE true = ANY (by_key) OR EXISTS (SELECT FROM queueflow.feeds);
 
     IF superseded IS NOT NULL THEN
         wake := wake || (queueflow.cancel_jobs(superseded, '{pending,retrying}', 'superseded by a newer job with its dedupe key')).wake;

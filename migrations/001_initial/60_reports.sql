@@ -27,7 +27,8 @@ BEGIN
         USING (SELECT generate_series(1, cardinality(p_ids)) AS n, unnest(p_ids) AS id,
                       unnest(p_secrets) AS secret, unnest(p_results) AS result) r
         WHERE l.id = ANY (p_ids) AND (l.id, l.secret) = (r.id, r.secret)
-        RETURNING l.*, r.n, r.result
+        RETURNING l.id, l.created_at, l.due, l.leased_at, l.secret, l.rank, l.kind, l.deliveries, l.retries, r.n,
+                  l.is_step, l.limited, l.tenant, l.queue, l.started_at, l.line, r.result
     ), finished AS (
         INSERT INTO queueflow.outcomes (id, created_at, due, finished_at, kind, status, deliveries,
                                         retries, started_at, leased_at, secret, result)

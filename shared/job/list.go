@@ -2,6 +2,7 @@ package job
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -35,7 +36,10 @@ func (l *List[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		if len(*l) == MaxListItems {
 			return &json.SemanticError{JSONPointer: decoder.StackPointer().Parent(), Err: fault.Invalidf(" is too long: no list may hold over %d items", MaxListItems)}
 		}
-		*l = append(*l, *new(T))
+		if len(*l) == cap(*l) {
+			*l = slices.Grow(*l, 1+3*len(*l)) // append would copy a long list many more times
+		}
+		*l = (*l)[:len(*l)+1]
 		item := &(*l)[len(*l)-1]
 		if err := json.UnmarshalDecode(decoder, item); err != nil {
 			return err
