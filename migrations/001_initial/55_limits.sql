@@ -227,8 +227,9 @@ BEGIN
         picked := queueflow.pick(p_queue, p_tenant, p_max, p_bytes, NULL, NULL, p_now);
     -- A job that is not parked yet could be the head of its line.
     ELSIF NOT queueflow.realign(p_tenant, p_queue, true) THEN
+        -- A visit costs more than a job, so a large claim takes a few jobs from each line.
+        visits := ceil(p_max::float8 / greatest(1, least(4, p_max / 16, CASE WHEN lane.fifo IS NULL THEN lane.key_concurrency ELSE 1 END)));
         -- Lines that turn out to be full or empty leave the order, more of them at each try.
-        visits := p_max;
         LOOP
             picked := queueflow.pick_by_key(lane, p_max, p_bytes, visits, p_now);
             EXIT WHEN picked.rows <> '{}' OR NOT picked.more OR visits > 10000;
