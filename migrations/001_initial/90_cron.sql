@@ -16,5 +16,5 @@ CREATE TABLE queueflow.schedules (
     UNIQUE (name, tenant)
 );
 -- The predicate is always true. It keeps the planner from using this index to find one schedule.
-CREATE INDEX schedules_by_age ON queueflow.schedules (tenant, created_at, id) WHERE created_at IS NOT NULL;
+CREATE INDEX schedules_by_age ON queueflow.schedules (tenant, created_at, id) WHERE created_at > '-infinity';
 CREATE INDEX schedules_by_due ON queueflow.schedules (next_run_at) WHERE NOT paused AND NOT ended;

@@ -66,7 +66,7 @@ func (s *Store) ScheduleNamed(ctx context.Context, tenant, name string) (schedul
 // early rather than outgrow the reply budget.
 func (s *Store) Schedules(ctx context.Context, tenant string, filter job.Filter, paging Paging) (Page[schedule.Schedule], error) {
 	const matching = `FROM queueflow.schedules
-		WHERE tenant = $1 AND created_at IS NOT NULL AND (created_at, id) > ($2, $3) AND (created_at, id) < ($4, $5) `
+		WHERE tenant = $1 AND created_at > '-infinity' AND (created_at, id) > ($2, $3) AND (created_at, id) < ($4, $5) `
 	args := func(s span, more ...any) []any {
 		return append([]any{tenant, s.from.CreatedAt, uuidOf(s.from.ID), s.to.CreatedAt, uuidOf(s.to.ID)}, more...)
 	}
