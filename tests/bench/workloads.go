@@ -30,6 +30,7 @@ var workloads = []workload{
 	{"drain-future", 100_000, flatOut, (*trial).drainPastFutureJobs},
 	{"drain-paused", 100_000, flatOut, (*trial).drainPastPausedJobs},
 	{"latency", 200, settings{Concurrency: 16}, (*trial).latency},
+	{"cron-herd", 10_000, settings{}, (*trial).cronHerd},
 	{"flow", 2000, flatOut, (*trial).flow},
 	{"step-latency", 200, settings{Concurrency: 16}, (*trial).stepLatency},
 	{"fan-out", 10_000, flatOut, scaling(fanOut)},
