@@ -183,6 +183,10 @@ func TestAFreeKeyCostsTheSameBehindAFullOne(t *testing.T) {
 			claimFree()
 			small := claimFree()
 			m.fill(many, key("full"), priority(9))
+			// Each batch left the full key one turn, which the next claim clears.
+			first := claimFree()
+			first.pages -= 3 * many / fillBatch
+			requireFlat(t, small, first, "first claim")
 			requireFlat(t, small, claimFree(), "claim")
 			id := m.enqueue()
 			requireFlat(t, small, m.cost(func() { require.Equal(t, []job.ID{id}, idsOf(m.claim(10))) }), "claim of a job with no key")

@@ -110,8 +110,10 @@ func (b *bench) enqueue(opts ...option) job.ID {
 	return results[0].ID
 }
 
+const fillBatch = 5000
+
 func (b *bench) fill(n int, opts ...option) {
-	for drafts := range slices.Chunk(slices.Repeat([]job.Draft{draft(opts...)}, n), 5000) {
+	for drafts := range slices.Chunk(slices.Repeat([]job.Draft{draft(opts...)}, n), fillBatch) {
 		_, err := b.Enqueue(b.ctx, drafts)
 		b.ok(err)
 	}
