@@ -15,11 +15,27 @@ import (
 // [ErrUnavailable], or if ctx ends first, the job may or may not exist; give it
 // an IdempotencyKey and the call is safe to repeat.
 func (j *Jobs) Enqueue(ctx context.Context, spec JobSpec) (string, error) {
-	job, err := spec.encode()
+	enqueued, err := j.Submit(ctx, spec)
+	return enqueued.ID, err
+}
+
+// Enqueued is the answer to [Jobs.Submit].
+type Enqueued struct {
+	ID string `json:"job_id"`
+
+	// Duplicate means that no job was created: ID is that of the one that holds
+	// the IdempotencyKey or the Dedupe key. If the client had to resend the call,
+	// that may be the job of its own first try.
+	Duplicate bool `json:"duplicate"`
+}
+
+// Submit is [Jobs.Enqueue] for callers who need to know whether the job is new.
+func (j *Jobs) Submit(ctx context.Context, spec JobSpec) (Enqueued, error) {
+	job, err := spec.encode(traceparentOf(ctx))
 	if err != nil {
-		return "", err
+		return Enqueued{}, err
 	}
-	return retry(ctx, j.api, isKey(spec.IdempotencyKey), func() (string, error) {
+	return retry(ctx, j.api, isKey(spec.IdempotencyKey), func() (Enqueued, error) {
 		return j.grouper.enqueue(ctx, job)
 	})
 }
@@ -44,10 +60,10 @@ func (j *Jobs) EnqueueBatchOnce(ctx context.Context, key string, specs []JobSpec
 }
 
 func (j *Jobs) enqueueBatch(ctx context.Context, key string, specs []JobSpec) ([]string, error) {
-	jobs := make([]encodedJob, len(specs))
+	jobs, traceparent := make([]encodedJob, len(specs)), traceparentOf(ctx)
 	for i := range specs {
 		var err error
-		if jobs[i], err = specs[i].encode(); err != nil {
+		if jobs[i], err = specs[i].encode(traceparent); err != nil {
 			return nil, fmt.Errorf("jobs[%d]: %w", i, err)
 		}
 	}

@@ -21,16 +21,16 @@ type grouper struct {
 }
 
 type enqueueCall struct {
-	job  encodedJob
-	id   string
-	err  error
-	done chan struct{}
+	job    encodedJob
+	answer Enqueued
+	err    error
+	done   chan struct{}
 }
 
 func (c *enqueueCall) size() int { return c.job.size() }
 
-func (c *enqueueCall) finish(id string, err error) {
-	c.id, c.err = id, err
+func (c *enqueueCall) finish(answer Enqueued, err error) {
+	c.answer, c.err = answer, err
 	close(c.done)
 }
 
@@ -38,9 +38,9 @@ func newGrouper(api *transport) *grouper {
 	return &grouper{api: api, slots: make(chan struct{}, groupsInFlight), waiting: make(chan *enqueueCall)}
 }
 
-func (g *grouper) enqueue(ctx context.Context, job encodedJob) (string, error) {
+func (g *grouper) enqueue(ctx context.Context, job encodedJob) (Enqueued, error) {
 	if err := ctx.Err(); err != nil {
-		return "", err
+		return Enqueued{}, err
 	}
 	c := &enqueueCall{job: job, done: make(chan struct{})}
 	select {
@@ -49,13 +49,13 @@ func (g *grouper) enqueue(ctx context.Context, job encodedJob) (string, error) {
 		go g.lead(context.WithoutCancel(ctx), c)
 	case g.waiting <- c:
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return Enqueued{}, ctx.Err()
 	}
 	select {
 	case <-c.done:
-		return c.id, c.err
+		return c.answer, c.err
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return Enqueued{}, ctx.Err()
 	}
 }
 
@@ -92,7 +92,7 @@ func (g *grouper) send(ctx context.Context, group []*enqueueCall) {
 	}
 	answer, err := callOnce[struct {
 		Results []struct {
-			ID    string `json:"job_id"`
+			Enqueued
 			Error string `json:"error"`
 		} `json:"results"`
 	}](ctx, g.api, post(apiPrefix+"/jobs/each", jobsBody(jobs)))
@@ -109,11 +109,11 @@ func (g *grouper) send(ctx context.Context, group []*enqueueCall) {
 	for i, c := range group {
 		switch {
 		case err != nil:
-			c.finish("", err)
+			c.finish(Enqueued{}, err)
 		case answer.Results[i].Error != "":
-			c.finish("", &APIError{StatusCode: http.StatusBadRequest, Message: answer.Results[i].Error})
+			c.finish(Enqueued{}, &APIError{StatusCode: http.StatusBadRequest, Message: answer.Results[i].Error})
 		default:
-			c.finish(answer.Results[i].ID, nil)
+			c.finish(answer.Results[i].Enqueued, nil)
 		}
 	}
 }

@@ -26,7 +26,7 @@ type createStep struct {
 }
 
 // TaskStep runs a job, whose result becomes the step's. The workflow decides
-// when and how often, so the server refuses a RunAt or an IdempotencyKey.
+// when and how often, so the server refuses a RunAt, a Dedupe or an IdempotencyKey.
 func TaskStep(name string, job JobSpec) StepSpec {
 	return StepSpec{createStep{Name: name, createJob: job.wire()}}
 }

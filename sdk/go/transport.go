@@ -32,6 +32,7 @@ type request struct {
 	path           string
 	body           any // encoded as JSON, unless it is a []byte
 	idempotencyKey string
+	traceparent    string
 	wait           time.Duration // how long the server may hold the request
 	repeatable     bool          // whether sending it twice does no harm
 }
@@ -42,6 +43,15 @@ func get(path string) request {
 
 func post(path string, body any) request {
 	return request{method: http.MethodPost, path: path, body: body}
+}
+
+func put(path string, body any) request {
+	return request{method: http.MethodPut, path: path, body: body, repeatable: true}
+}
+
+// remove is not resent, since a repeat would report [ErrNotFound] for its own success.
+func remove(path string) request {
+	return request{method: http.MethodDelete, path: path}
 }
 
 // resource returns the path of one member of a collection.
@@ -75,6 +85,12 @@ func call[T any](ctx context.Context, t *transport, req request) (T, error) {
 
 // noContent is the answer of the routes that have none.
 type noContent struct{}
+
+// do is call for when only the error matters.
+func (t *transport) do(ctx context.Context, req request) error {
+	_, err := call[noContent](ctx, t, req)
+	return err
+}
 
 var replyBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
@@ -128,6 +144,9 @@ func (t *transport) open(ctx context.Context, req request) (*http.Response, erro
 	}
 	if req.idempotencyKey != "" {
 		httpReq.Header.Set("Idempotency-Key", req.idempotencyKey)
+	}
+	if req.traceparent != "" {
+		httpReq.Header.Set(traceHeader, req.traceparent)
 	}
 
 	resp, err := t.http.Do(httpReq)

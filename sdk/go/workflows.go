@@ -31,6 +31,7 @@ func (w *Workflows) Create(ctx context.Context, spec WorkflowSpec) (string, erro
 	}
 	req := post(apiPrefix+"/workflows", body)
 	req.idempotencyKey, req.repeatable = spec.IdempotencyKey, isKey(spec.IdempotencyKey)
+	req.traceparent = traceparentOf(ctx)
 	created, err := call[struct {
 		ID string `json:"workflow_id"`
 	}](ctx, w.api, req)

@@ -13,6 +13,7 @@ type WorkflowSpec struct {
 	Steps    []StepSpec
 	Context  any            // what the context starts as; must encode as a JSON object
 	Metadata map[string]any // kept with the workflow for the application's own use
+	Tags     []string       // for filters; the steps' jobs inherit them
 	Timeout  time.Duration  // the workflow fails if it runs for longer; zero means never
 
 	// IdempotencyKey makes a repeat return the first workflow's id. It also lets
@@ -25,6 +26,7 @@ type createWorkflow struct {
 	Steps       []createStep   `json:"steps"`
 	Context     any            `json:"context,omitzero"`
 	Metadata    map[string]any `json:"metadata,omitzero"`
+	Tags        []string       `json:"tags,omitzero"`
 	TimeoutSecs int            `json:"timeout_secs,omitzero"`
 }
 
@@ -38,6 +40,7 @@ func (s *WorkflowSpec) wire() *createWorkflow {
 		Steps:       steps,
 		Context:     s.Context,
 		Metadata:    s.Metadata,
+		Tags:        s.Tags,
 		TimeoutSecs: wholeSeconds(s.Timeout),
 	}
 }
