@@ -18,7 +18,7 @@ const idlePerJob = 10
 
 // drain times loaded jobs from the worker's start to the last completion.
 func (t *trial) drain(ctx context.Context) (measurement, error) {
-	return t.drainBeside(ctx, 0)
+	return t.drainBeside(ctx, newJob, 0)
 }
 
 // drainUnderSnapshot drains while an old snapshot keeps vacuum from removing any dead row.
@@ -41,10 +41,16 @@ func (t *trial) drainUnderSnapshot(ctx context.Context) (m measurement, err erro
 // drainPastFutureJobs drains a queue that also holds jobs due tomorrow.
 func (t *trial) drainPastFutureJobs(ctx context.Context) (measurement, error) {
 	idle := idlePerJob * t.jobs
-	if err := load(ctx, t.client, idle, time.Now().Add(24*time.Hour)); err != nil {
+	tomorrow := time.Now().Add(24 * time.Hour)
+	future := func(n int) queueflow.JobSpec {
+		job := newJob(n)
+		job.RunAt = tomorrow
+		return job
+	}
+	if err := load(ctx, t.client, idle, future); err != nil {
 		return measurement{}, err
 	}
-	return t.drainBeside(ctx, idle)
+	return t.drainBeside(ctx, newJob, idle)
 }
 
 // drainPastPausedJobs drains a queue on which another tenant has paused an older backlog.
@@ -55,18 +61,18 @@ func (t *trial) drainPastPausedJobs(ctx context.Context) (measurement, error) {
 	}
 	defer other.Close()
 	idle := idlePerJob * t.jobs
-	if err := load(ctx, other, idle, time.Time{}); err != nil {
+	if err := load(ctx, other, idle, newJob); err != nil {
 		return measurement{}, err
 	}
 	if _, err := other.Queues.Pause(ctx, queue); err != nil {
 		return measurement{}, err
 	}
-	return t.drainBeside(ctx, idle)
+	return t.drainBeside(ctx, newJob, idle)
 }
 
 // drainBeside drains a store that already holds idle jobs, which must stay pending.
-func (t *trial) drainBeside(ctx context.Context, idle int) (m measurement, err error) {
-	if err := load(ctx, t.client, t.jobs, time.Time{}); err != nil {
+func (t *trial) drainBeside(ctx context.Context, job func(n int) queueflow.JobSpec, idle int) (m measurement, err error) {
+	if err := load(ctx, t.client, t.jobs, job); err != nil {
 		return m, err
 	}
 	loaded := func(context.Context) error { return nil }
@@ -79,7 +85,7 @@ func (t *trial) drainBeside(ctx context.Context, idle int) (m measurement, err e
 // drainSingle works as clients without exchange do: one loop leases a job for each
 // free handler, and each handler completes its job in a call of its own.
 func (t *trial) drainSingle(ctx context.Context) (measurement, error) {
-	if err := load(ctx, t.client, t.jobs, time.Time{}); err != nil {
+	if err := load(ctx, t.client, t.jobs, newJob); err != nil {
 		return measurement{}, err
 	}
 	m, err := t.rate(func() error {

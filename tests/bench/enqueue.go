@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,7 +28,7 @@ func (t *trial) enqueueSingle(ctx context.Context) (measurement, error) {
 
 // enqueueBatch times a thousand jobs per call.
 func (t *trial) enqueueBatch(ctx context.Context) (measurement, error) {
-	return t.timeEnqueue(ctx, func(count int) error { return load(ctx, t.client, count, time.Time{}) })
+	return t.timeEnqueue(ctx, func(count int) error { return load(ctx, t.client, count, newJob) })
 }
 
 func (t *trial) timeEnqueue(ctx context.Context, enqueue func(count int) error) (measurement, error) {
@@ -43,15 +42,14 @@ func (t *trial) timeEnqueue(ctx context.Context, enqueue func(count int) error) 
 	return m, t.verify(ctx, census{queueflow.StatusPending: warmUpJobs + t.jobs})
 }
 
-// load enqueues count jobs in batches. A zero runAt means now.
-func load(ctx context.Context, client *queueflow.Client, count int, runAt time.Time) error {
+// load enqueues count jobs in batches.
+func load(ctx context.Context, client *queueflow.Client, count int, job func(n int) queueflow.JobSpec) error {
 	batches := (count + batchSize - 1) / batchSize
 	return inParallel(ctx, batchProducers, batches, func(ctx context.Context, batch int) error {
 		first := batch * batchSize
 		jobs := make([]queueflow.JobSpec, min(batchSize, count-first))
 		for i := range jobs {
-			jobs[i] = newJob(first + i)
-			jobs[i].RunAt = runAt
+			jobs[i] = job(first + i)
 		}
 		_, err := client.Jobs.EnqueueBatch(ctx, jobs)
 		return err

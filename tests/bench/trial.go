@@ -40,6 +40,7 @@ type trial struct {
 	server      *harness.Process
 	client      *queueflow.Client
 	databaseURL string
+	handledAt   []time.Time // by job number, if the workload makes room for it
 }
 
 func (t *trial) connect(token string) (*queueflow.Client, error) {

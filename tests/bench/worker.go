@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,7 +17,10 @@ func (t *trial) newWorker(onJob func()) *queueflow.Worker {
 		Concurrency: t.settings.Concurrency,
 		Prefetch:    t.settings.Prefetch,
 	})
-	queueflow.Handle(worker, task, func(context.Context, *queueflow.Job, payload) (any, error) {
+	queueflow.Handle(worker, task, func(_ context.Context, _ *queueflow.Job, p payload) (any, error) {
+		if t.handledAt != nil {
+			t.handledAt[p.N] = time.Now()
+		}
 		onJob()
 		return nil, nil
 	})

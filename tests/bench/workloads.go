@@ -19,10 +19,15 @@ type settings struct {
 // the plain one share it.
 var flatOut = settings{Concurrency: 16, Prefetch: 2000}
 
+// byHundreds holds 100 jobs, and so reports and claims at most that many in a call.
+var byHundreds = settings{Concurrency: 16, Prefetch: 84}
+
 var workloads = []workload{
 	{"enqueue-single", 20_000, settings{}, (*trial).enqueueSingle},
 	{"enqueue-batch", 200_000, settings{}, (*trial).enqueueBatch},
 	{"drain", 100_000, flatOut, (*trial).drain},
+	{"drain-100", 100_000, byHundreds, (*trial).drain},
+	{"drain-keys", 100_000, byHundreds, (*trial).drainKeys},
 	{"drain-c16", 100_000, settings{Concurrency: 16, Prefetch: 16}, (*trial).drain},
 	{"drain-c16-noprefetch", 100_000, settings{Concurrency: 16}, (*trial).drain},
 	{"drain-single", 20_000, settings{Concurrency: 16}, (*trial).drainSingle},
