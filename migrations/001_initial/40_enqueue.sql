@@ -175,6 +175,9 @@ BEGIN
                                             CASE WHEN queueflow.is_parked(rank) THEN line END, false, false)::queueflow.move))
     INTO wake FROM inserted WHERE true = ANY (by_key) OR EXISTS (SELECT FROM queueflow.feeds);
 
+    IF cardinality(p_extras) > 0 THEN
+        PERFORM queueflow.tag_jobs(p_ids, p_extras);
+    END IF;
     IF superseded IS NOT NULL THEN
         wake := wake || (queueflow.cancel_jobs(superseded, '{pending,retrying}', 'superseded by a newer job with its dedupe key')).wake;
     END IF;

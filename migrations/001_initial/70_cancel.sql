@@ -99,6 +99,7 @@ BEGIN
     DELETE FROM queueflow.job_logs WHERE job_id = ANY (p_ids);
     DELETE FROM queueflow.job_progress WHERE job_id = ANY (p_ids);
     DELETE FROM queueflow.attempts WHERE job_id = ANY (p_ids);
+    PERFORM queueflow.forget_extras(p_ids);
     WITH removed AS (
         DELETE FROM queueflow.jobs WHERE id = ANY (p_ids) RETURNING id, tenant, idempotency_key, workflow_id
     )

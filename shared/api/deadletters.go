@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"strconv"
+	"time"
 
 	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
@@ -26,7 +27,7 @@ func (a *API) getDeadLetter(c *call, _ *none) (job.DeadLetter, error) {
 
 type deadLetterQuery struct {
 	pageQuery
-	job.Filter
+	job.LetterFilter
 	Replayed *bool `json:"replayed"`
 }
 
@@ -40,8 +41,27 @@ func (a *API) listDeadLetters(c *call, in *deadLetterQuery) (deadLetterPage, err
 	if err = cmp.Or(err, in.Check()); err != nil {
 		return deadLetterPage{}, err
 	}
-	page, err := a.store.DeadLetters(c, c.tenant, in.Filter, in.Replayed, paging)
+	page, err := a.store.DeadLetters(c, c.tenant, in.LetterFilter, in.Replayed, paging)
 	return deadLetterPage{page.Items, pageInfo(paging, page)}, err
+}
+
+type groupQuery struct {
+	job.LetterFilter
+	Replayed bool `json:"replayed" doc:"Count the replayed letters instead of the others."`
+	Limit    *int `json:"limit" doc:"Default 100, clamped to 1..1000."`
+}
+
+type deadLetterGroups struct {
+	Groups  []job.LetterGroup `json:"groups" doc:"Largest first."`
+	HasMore bool              `json:"has_more" doc:"There are more groups, or letters older than the 50,000 that were looked at."`
+}
+
+func (a *API) groupDeadLetters(c *call, in *groupQuery) (deadLetterGroups, error) {
+	if err := in.Check(); err != nil {
+		return deadLetterGroups{}, err
+	}
+	groups, more, err := a.store.DeadLetterGroups(c, c.tenant, in.LetterFilter, in.Replayed, clamp(in.Limit, 100, 1, 1000))
+	return deadLetterGroups{groups, more}, err
 }
 
 func (a *API) replayDeadLetter(c *call, _ *none) (createdJob, error) {
@@ -51,6 +71,12 @@ func (a *API) replayDeadLetter(c *call, _ *none) (createdJob, error) {
 	}
 	jobID, err := a.store.Replay(c, c.tenant, id)
 	return createdJob{jobID}, err
+}
+
+type replayDeadLetters struct {
+	Bulk
+	job.Cause
+	SpreadSecs float64 `json:"spread_secs,omitzero" doc:"The new jobs fall due at even intervals over this time, the first at once."`
 }
 
 type replayedDeadLetters struct {
@@ -63,12 +89,13 @@ type replayResult struct {
 	JobID        job.ID `json:"job_id"`
 }
 
-func (a *API) replayDeadLetters(c *call, in *Bulk) (replayedDeadLetters, error) {
-	limit, err := a.bulkLimit(in)
-	if err != nil {
+func (a *API) replayDeadLetters(c *call, in *replayDeadLetters) (replayedDeadLetters, error) {
+	filter := job.LetterFilter{Filter: in.Filter, Cause: in.Cause}
+	if err := cmp.Or(filter.Check(), job.CheckRange("spread_secs", &in.SpreadSecs, 0, job.MaxDelaySecs)); err != nil {
 		return replayedDeadLetters{}, err
 	}
-	replayed, err := a.store.ReplayMatching(c, c.tenant, in.Filter, limit)
+	spread := time.Duration(in.SpreadSecs * float64(time.Second))
+	replayed, err := a.store.ReplayMatching(c, c.tenant, filter, a.bulkLimit(&in.Bulk), spread)
 	out := replayedDeadLetters{Replayed: len(replayed)}
 	for _, r := range replayed {
 		out.Results = append(out.Results, replayResult(r))

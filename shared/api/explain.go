@@ -67,6 +67,9 @@ func expected(t reflect.Type) string {
 	if t == reflect.TypeFor[job.Time]() {
 		return "an RFC 3339 time with a zone, such as 2030-01-31T09:00:00Z, within the years 1 to 9999"
 	}
+	if t == reflect.TypeFor[job.ID]() {
+		return "a UUID"
+	}
 	switch t.Kind() {
 	case reflect.String:
 		return "a string"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
 	"github.com/queueflow/queueflow/shared/store"
 )
@@ -82,6 +81,8 @@ func (a *API) watchJob(c *call, _ *none) (statusStream[job.Job], error) {
 	return statusStream[job.Job]{a, a.store.WatchJob(c.tenant, id), func(j job.Job) bool { return j.Status.Final() }}, nil
 }
 
+func (a *API) promoteJob(c *call, _ *none) (none, error) { return c.act("job", a.store.Promote) }
+
 func (a *API) cancelJob(c *call, _ *none) (none, error) { return c.act("job", a.store.Cancel) }
 
 type cancelJobs struct {
@@ -94,17 +95,10 @@ type cancelledJobs struct {
 }
 
 func (a *API) cancelJobs(c *call, in *cancelJobs) (cancelledJobs, error) {
-	limit, err := a.bulkLimit(&in.Bulk)
-	if err != nil {
+	statuses, err := oneOrAll(in.Status, [3]job.Status{job.Pending, job.Retrying, job.Running})
+	if err = cmp.Or(in.Check(), err); err != nil {
 		return cancelledJobs{}, err
 	}
-	statuses := job.LiveStatuses
-	if in.Status != nil {
-		if !slices.Contains(statuses, *in.Status) {
-			return cancelledJobs{}, fault.Invalidf("status must be pending, retrying or running")
-		}
-		statuses = []job.Status{*in.Status}
-	}
-	n, err := a.store.CancelMatching(c, c.tenant, in.Filter, statuses, limit)
+	n, err := a.store.CancelMatching(c, c.tenant, in.Filter, statuses, a.bulkLimit(&in.Bulk))
 	return cancelledJobs{n}, err
 }

@@ -2,7 +2,9 @@ package api
 
 import (
 	"math"
+	"slices"
 
+	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
 	"github.com/queueflow/queueflow/shared/store"
 )
@@ -57,4 +59,15 @@ type Bulk struct {
 	Limit *int `json:"limit,omitzero" doc:"Default 100, clamped to the server's largest batch."`
 }
 
-func (a *API) bulkLimit(b *Bulk) (int, error) { return clamp(b.Limit, 100, 1, a.MaxBatch), b.Check() }
+func (a *API) bulkLimit(b *Bulk) int { return clamp(b.Limit, 100, 1, a.MaxBatch) }
+
+// oneOrAll reads the status of a bulk action, which can apply to three.
+func oneOrAll(status *job.Status, allowed [3]job.Status) ([]job.Status, error) {
+	if status == nil {
+		return allowed[:], nil
+	}
+	if !slices.Contains(allowed[:], *status) {
+		return nil, fault.Invalidf("status must be %s, %s or %s", allowed[0], allowed[1], allowed[2])
+	}
+	return []job.Status{*status}, nil
+}

@@ -19,6 +19,9 @@ func (a *API) routes() []*route {
 		tenant("GET /jobs/{id}/events", "watchJob", "Stream a job's changes of status", a.watchJob),
 		tenant("POST /jobs/{id}/cancel", "cancelJob", "Cancel a job", a.cancelJob),
 		tenant("POST /jobs/cancel", "cancelJobs", "Cancel the oldest jobs that match", a.cancelJobs),
+		tenant("POST /jobs/{id}/promote", "promoteJob", "Make a waiting job due now", a.promoteJob),
+		tenant("DELETE /jobs/{id}", "deleteJob", "Delete a finished job", a.deleteJob),
+		tenant("POST /jobs/delete", "deleteJobs", "Delete the oldest finished jobs that match", a.deleteJobs),
 
 		worker("POST /queues/{queue}/exchange", "exchange", "Report on jobs and lease more", a.exchange),
 		worker("POST /queues/{queue}/lease", "lease", "Lease jobs", a.lease),
@@ -29,6 +32,7 @@ func (a *API) routes() []*route {
 		tenant("POST /workflows", "createWorkflow", "Create and start a workflow", a.createWorkflow).answers(created).keyed(),
 		tenant("GET /workflows", "listWorkflows", "List workflows", a.listWorkflows),
 		tenant("GET /workflows/{id}", "getWorkflow", "Get a workflow", a.getWorkflow),
+		tenant("DELETE /workflows/{id}", "deleteWorkflow", "Delete an ended workflow and its jobs", a.deleteWorkflow),
 		tenant("GET /workflows/{id}/steps", "listSteps", "Get the state of a workflow's steps", a.listSteps),
 		tenant("GET /workflows/{id}/diagram", "drawWorkflow", "Draw a workflow in Mermaid", a.drawWorkflow),
 		tenant("GET /workflows/{id}/events", "watchWorkflow", "Stream a workflow's progress", a.watchWorkflow),
@@ -49,7 +53,9 @@ func (a *API) routes() []*route {
 		tenant("DELETE /cron/by-name/{name}", "deleteCronByName", "Delete a schedule by name", a.deleteCronByName),
 
 		tenant("GET /dlq", "listDeadLetters", "List dead letters", a.listDeadLetters),
+		tenant("GET /dlq/groups", "groupDeadLetters", "Count dead letters by task and error", a.groupDeadLetters),
 		tenant("GET /dlq/{id}", "getDeadLetter", "Get a dead letter", a.getDeadLetter),
+		tenant("DELETE /dlq/{id}", "deleteDeadLetter", "Delete a dead letter and its job", a.deleteDeadLetter),
 		tenant("POST /dlq/{id}/replay", "replayDeadLetter", "Run a dead letter again as a new job", a.replayDeadLetter).answers(created),
 		tenant("POST /dlq/replay", "replayDeadLetters", "Replay the oldest dead letters that match", a.replayDeadLetters),
 

@@ -127,3 +127,12 @@ type Stats struct {
 	WorkflowsCompleted int64 `json:"workflows_completed"`
 	WorkflowsFailed    int64 `json:"workflows_failed"`
 }
+
+// LetterGroup counts the dead letters that share a task and an error.
+type LetterGroup struct {
+	Task     string    `json:"task_name"`
+	Error    string    `json:"error_message"`
+	Count    int       `json:"count"`
+	OldestAt time.Time `json:"oldest_at"`
+	NewestAt time.Time `json:"newest_at"`
+}

@@ -29,19 +29,9 @@ func (s *Store) Cancel(ctx context.Context, tenant string, id job.ID) error {
 // CancelMatching cancels the tenant's oldest jobs that match and have one of the live statuses.
 // It returns less than limit only when there are no more.
 func (s *Store) CancelMatching(ctx context.Context, tenant string, filter job.Filter, statuses []job.Status, limit int) (int, error) {
-	sql := `SELECT id FROM (` + matchingJobsSQL(statuses, Paging{Ascending: true}.order()) + `) m`
-	cancelled := 0
-	for {
-		wanted := limit - cancelled
-		ids, err := query(ctx, s, pgx.RowTo[job.ID], sql, jobArgs(tenant, filter, spanOf(filter.CreatedAfter, filter.CreatedBefore), wanted)...)
-		if err != nil || len(ids) == 0 {
-			return cancelled, err
-		}
-		n, err := s.cancel(ctx, ids, statuses, workflow.CancelledByUser)
-		if cancelled += n; err != nil || cancelled == limit || len(ids) < wanted {
-			return cancelled, err
-		}
-	}
+	return s.actOnOldest(ctx, jobSearch{Filter: filter, tenant: tenant, statuses: statuses}, limit, func(ids []job.ID) (int, error) {
+		return s.cancel(ctx, ids, statuses, workflow.CancelledByUser)
+	})
 }
 
 func (s *Store) cancel(ctx context.Context, ids []job.ID, statuses []job.Status, why string) (int, error) {

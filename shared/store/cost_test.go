@@ -184,8 +184,8 @@ func TestReadsDoNotGrowWithHistory(t *testing.T) {
 		"stats":    func() { must(m.Stats(m.ctx, acme)) },
 		"queues":   func() { must(m.Queues(m.ctx, acme)) },
 		"scrape":   func() { must(m.Snapshot(m.ctx)) },
-		"letters":  func() { must(m.DeadLetters(m.ctx, acme, job.Filter{Task: &rare}, nil, Paging{Limit: 10})) },
-		"replayed": func() { must(m.DeadLetters(m.ctx, acme, job.Filter{}, new(true), Paging{Limit: 10})) },
+		"letters":  func() { must(m.DeadLetters(m.ctx, acme, job.LetterFilter{Filter: job.Filter{Task: &rare}}, nil, Paging{Limit: 10})) },
+		"replayed": func() { must(m.DeadLetters(m.ctx, acme, job.LetterFilter{}, new(true), Paging{Limit: 10})) },
 		"cancel":   func() { must(m.CancelMatching(m.ctx, acme, job.Filter{Task: &rare}, job.LiveStatuses, 10)) },
 	}
 	for _, status := range []job.Status{job.Pending, job.Retrying, job.Completed, job.Failed, job.Cancelled} {
@@ -225,7 +225,7 @@ func TestAQueueWithCountlessTasksStaysListable(t *testing.T) {
 	for _, i := range []int{0, 199, 200, 499} {
 		filter := job.Filter{Task: &drafts[i].Task}
 		jobs := must(b.Jobs(b.ctx, acme, filter, AllStatuses, Paging{Limit: 10})).Items
-		letters := must(b.DeadLetters(b.ctx, acme, filter, nil, Paging{Limit: 10})).Items
+		letters := must(b.DeadLetters(b.ctx, acme, job.LetterFilter{Filter: filter}, nil, Paging{Limit: 10})).Items
 		require.Equal(t, []any{1, 1, results[i].ID, results[i].ID}, []any{len(jobs), len(letters), jobs[0].ID, letters[0].JobID})
 	}
 }

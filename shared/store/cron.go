@@ -73,7 +73,7 @@ func (s *Store) Schedules(ctx context.Context, tenant string, filter job.Filter,
 	whole := spanOf(filter.CreatedAfter, filter.CreatedBefore)
 	rest, skip := paging.rest(whole)
 	sql := pageSQL(scheduleColumns, "schedules", "c", `2000 + octet_length(c.job)`,
-		`SELECT created_at, id `+matching+paging.order()+` LIMIT $6`, paging.order(), 7)
+		`SELECT created_at, id `+matching+paging.order()+` LIMIT $6`, paging.order(), "$7")
 
 	var page Page[schedule.Schedule]
 	var found int

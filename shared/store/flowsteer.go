@@ -17,25 +17,35 @@ const lockFamilySQL = `
 SELECT FROM queueflow.workflows
 WHERE id = (SELECT root_id FROM queueflow.workflows WHERE id = $1 AND (tenant = $2) IS NOT FALSE) FOR NO KEY UPDATE`
 
+type lockedFlow struct {
+	Tenant string
+	Status workflow.Status
+	RootID job.ID
+}
+
+// lockFamily locks a workflow's family, and returns the workflow as it then stands. A nil tenant is
+// the daemon, to which a deleted workflow is no error.
+func lockFamily(t *tx, tenant *string, id job.ID) (lockedFlow, error) {
+	var found []lockedFlow
+	t.Queue(lockFamilySQL, uuidOf(id), tenant)
+	t.Queue(`SELECT tenant, status, root_id FROM queueflow.workflows WHERE id = $1`, uuidOf(id)).
+		Query(collect(&found, pgx.RowToStructByPos[lockedFlow]))
+	err := t.flush()
+	if tenant == nil {
+		return lockedFlow{}, err
+	}
+	return owned(found, err, "workflow", id, func(f lockedFlow) bool { return f.Tenant == *tenant })
+}
+
 // steer advances one workflow by its own notes and then by a command, if there is one. It returns
 // the status that the workflow is left in. A nil tenant is the daemon.
 func (s *Store) steer(ctx context.Context, tenant *string, id job.ID, cmd command) (workflow.Status, error) {
 	f := storedFlow(id)
 	err := s.transact(ctx, func(t *tx) error {
-		type row struct {
-			Tenant string
-			Status workflow.Status
-		}
-		var found []row
-		t.Queue(lockFamilySQL, uuidOf(id), tenant)
-		t.Queue(`SELECT tenant, status FROM queueflow.workflows WHERE id = $1`, uuidOf(id)).Query(collect(&found, pgx.RowToStructByPos[row]))
-		err := t.flush()
 		f = storedFlow(id)
-		if tenant != nil {
-			var current row
-			if current, err = owned(found, err, "workflow", id, func(r row) bool { return r.Tenant == *tenant }); err == nil {
-				f.events, err = cmd(t, current.Status)
-			}
+		current, err := lockFamily(t, tenant, id)
+		if err == nil && cmd != nil {
+			f.events, err = cmd(t, current.Status)
 		}
 		if err != nil {
 			return err

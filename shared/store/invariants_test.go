@@ -50,6 +50,16 @@ var invariants = map[string]string{
 	"nothing hangs from a deleted job": `
 		(SELECT job_id FROM queueflow.attempts UNION SELECT job_id FROM queueflow.job_logs UNION SELECT job_id FROM queueflow.job_progress
 		 UNION SELECT holder FROM queueflow.idempotency_keys WHERE scope <> 'workflow') EXCEPT SELECT id FROM queueflow.jobs`,
+	"the tag index equals the jobs' tags": `
+		SELECT FROM queueflow.job_tags t FULL JOIN queueflow.tags_of(ARRAY(SELECT id FROM queueflow.jobs)) j USING (id, created_at, kind, tag)
+		WHERE t.id IS NULL OR j.id IS NULL`,
+	"only a throttle's key outlives its job": `
+		SELECT job_id FROM queueflow.dedupe_keys WHERE until IS NULL EXCEPT SELECT id FROM queueflow.jobs`,
+	"nothing hangs from a deleted workflow": `
+		(SELECT workflow_id FROM queueflow.steps UNION SELECT workflow_id FROM queueflow.signals UNION SELECT root_id FROM queueflow.workflows
+		 UNION SELECT holder FROM queueflow.idempotency_keys WHERE scope = 'workflow'
+		 UNION (SELECT workflow_id FROM queueflow.context_parts EXCEPT SELECT workflow_id FROM queueflow.jobs))
+		EXCEPT SELECT id FROM queueflow.workflows`,
 }
 
 func (b *bench) brokenInvariants() (broken []string) {

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
@@ -30,7 +31,7 @@ func (s *Store) Replay(ctx context.Context, tenant string, id int64) (job.ID, er
 		if letter.ReplayJobID != nil {
 			return job.ID{}, fault.Conflictf("dead letter is already replayed, as job %s", letter.ReplayJobID)
 		}
-		replayed, err := s.replay(ctx, []int64{id})
+		replayed, err := s.replay(ctx, []int64{id}, nil)
 		if err != nil {
 			return job.ID{}, err
 		}
@@ -40,35 +41,46 @@ func (s *Store) Replay(ctx context.Context, tenant string, id int64) (job.ID, er
 	}
 }
 
-// ReplayMatching replays the tenant's oldest unreplayed dead letters that match. It returns fewer
-// than limit only when there are no more. If it fails, those that it returns stay replayed.
-func (s *Store) ReplayMatching(ctx context.Context, tenant string, filter job.Filter, limit int) ([]Replayed, error) {
-	order := Paging{Ascending: true}.order()
+// ReplayMatching replays the tenant's oldest unreplayed dead letters that match, with the new jobs
+// due at even intervals over spread. It returns fewer than limit only when there are no more. If it
+// fails, those that it returns stay replayed.
+func (s *Store) ReplayMatching(ctx context.Context, tenant string, filter job.LetterFilter, limit int, spread time.Duration) ([]Replayed, error) {
 	// A workflow's steps are left to its retry, which would run them again.
-	replayable := []string{`dead_letters p WHERE replayed_at IS NULL AND NOT is_step`}
+	q := letterSearch{filter, tenant, []string{`replayed_at IS NULL AND NOT is_step`}}
 	sql := `
 		SELECT id FROM (
-			SELECT m.id, m.created_at, sum(j.size) OVER (` + order + `) - j.size AS bytes_before
-			FROM (` + matchingLettersSQL(replayable, order) + `) m, LATERAL (
+			SELECT m.id, m.created_at, sum(j.size) OVER (` + oldestFirst + `) - j.size AS bytes_before
+			FROM (` + q.sql(oldestFirst) + `) m, LATERAL (
 				SELECT queueflow.reply_size(j) AS size FROM queueflow.jobs j
 				WHERE j.id = (SELECT job_id FROM queueflow.dead_letters WHERE id = m.id) LIMIT 1) j) sized
-		WHERE bytes_before < $9 ` + order
-	whole := spanOf(filter.CreatedAfter, filter.CreatedBefore)
+		WHERE bytes_before < @bytes ` + oldestFirst
 
 	// Letters of jobs that this call replays, and that fail again at once, are not for this call.
 	now, err := s.now(ctx)
 	if err != nil {
 		return nil, err
 	}
+	whole := q.span()
 	whole.to.CreatedAt = earlier(whole.to.CreatedAt, now)
 
 	var all []Replayed
+	var runAt func(int) time.Time
+	if spread > 0 {
+		total, err := queryValue[int](ctx, s, `SELECT count(*) FROM (`+q.sql(oldestFirst)+`) m`, q.args(whole, limit))
+		if err != nil {
+			return nil, err
+		}
+		gap := spread / time.Duration(max(total, 1))
+		runAt = func(i int) time.Time { return now.Add(gap * time.Duration(min(len(all)+i, total))) }
+	}
 	for len(all) < limit {
-		ids, err := query(ctx, s, pgx.RowTo[int64], sql, letterArgs(tenant, filter, whole, limit-len(all), replayBytes)...)
+		args := q.args(whole, limit-len(all))
+		args["bytes"] = replayBytes
+		ids, err := query(ctx, s, pgx.RowTo[int64], sql, args)
 		if err != nil || len(ids) == 0 {
 			return all, err
 		}
-		replayed, err := s.replay(ctx, ids)
+		replayed, err := s.replay(ctx, ids, runAt)
 		if err != nil {
 			return all, err
 		}
@@ -89,14 +101,18 @@ FROM (SELECT * FROM queueflow.dead_letters WHERE id = ANY ($1) ORDER BY id FOR U
 WHERE (l.replayed_at IS NULL) IS TRUE
 ORDER BY l.created_at, l.id`
 
-// replay passes over letters that have been replayed or removed since they were chosen.
-func (s *Store) replay(ctx context.Context, letterIDs []int64) (replayed []Replayed, err error) {
+// replay passes over letters that have been replayed or removed since they were chosen. runAt, if
+// not nil, says when each of the new jobs is due.
+func (s *Store) replay(ctx context.Context, letterIDs []int64, runAt func(int) time.Time) (replayed []Replayed, err error) {
 	err = s.transact(ctx, func(t *tx) error {
 		var locked []int64
 		var in insertion
 		replayed = nil
 		t.Queue(lockLettersSQL, letterIDs).Query(collect(&in.drafts, func(row pgx.CollectableRow) (job.Draft, error) {
 			id, draft, err := scanReplay(row)
+			if runAt != nil {
+				draft.RunAt = new(runAt(len(locked)))
+			}
 			locked = append(locked, id)
 			return draft, err
 		}))

@@ -80,7 +80,7 @@ func TestRetentionKeepsWhatIsLiveRecentOrUnreplayed(t *testing.T) {
 	b.drain(job.Complete)
 	replayed, unreplayed := b.enqueue(retries(0)), b.enqueue(retries(0))
 	b.drain(job.Fail)
-	replay := must(b.ReplayMatching(b.ctx, acme, job.Filter{}, 1))[0].JobID
+	replay := must(b.ReplayMatching(b.ctx, acme, job.LetterFilter{}, 1, 0))[0].JobID
 	batch, _, err := b.EnqueueOnce(b.ctx, "batch", []job.Draft{draft(), draft()})
 	b.ok(err)
 	b.ok(b.Cancel(b.ctx, acme, batch[0].ID))

@@ -58,7 +58,7 @@ func (s *Store) Workflows(ctx context.Context, tenant string, filter job.Filter,
 	args := func(s span, most any, more ...any) []any {
 		return append([]any{tenant, namesOf(statuses), s.from.CreatedAt, uuidOf(s.from.ID), s.to.CreatedAt, uuidOf(s.to.ID), most}, more...)
 	}
-	sql := pageSQL(workflowColumns, "workflows", "w", `w.size + w.context_bytes`, matchingWorkflowsSQL(paging.order()), paging.order(), 8)
+	sql := pageSQL(workflowColumns, "workflows", "w", `w.size + w.context_bytes`, matchingWorkflowsSQL(paging.order()), paging.order(), "$8")
 
 	var page Page[workflow.Workflow]
 	var found int

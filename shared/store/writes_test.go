@@ -176,7 +176,7 @@ func TestEveryMoveWorksWithoutPreparedStatements(t *testing.T) {
 		t.Run(mode.String(), func(t *testing.T) {
 			m := newMetered(t, func(c *pgx.ConnConfig) { c.DefaultQueryExecMode = mode })
 			m.lifecycle()
-			require.Len(t, must(m.ReplayMatching(m.ctx, acme, job.Filter{}, 10)), 1)
+			require.Len(t, must(m.ReplayMatching(m.ctx, acme, job.LetterFilter{}, 10, 0)), 1)
 			require.Len(t, m.claim(10), 1)
 			m.expireLeases()
 			require.Equal(t, 1, must(m.ReclaimExpired(m.ctx, 10)))

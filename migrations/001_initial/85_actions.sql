@@ -1,0 +1,45 @@
+-- Makes a job due now if it is waiting for a later time. A claim or cancel that gets there first
+-- leaves nothing to do, and one that comes second finds the job where it has gone.
+CREATE FUNCTION queueflow.promote_job(p_id uuid) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    now timestamptz := clock_timestamp();
+    job record;
+BEGIN
+    SELECT kind, created_at, queue INTO job FROM queueflow.jobs WHERE id = p_id;
+    UPDATE queueflow.scheduled SET due = now
+    WHERE (kind, created_at, id) = (job.kind, job.created_at, p_id) AND (due > now) IS TRUE;
+    IF FOUND THEN
+        UPDATE queueflow.attempts SET retry_at = now WHERE job_id = p_id AND retry_at > now;
+        PERFORM queueflow.promote_due(job.queue, 1000);
+    END IF;
+END $$;
+
+-- Removes the tags and dedupe keys of jobs that are about to be deleted. A key stays if a newer job
+-- has taken it or is taking it, or if it is a throttle's and its term is not over.
+CREATE FUNCTION queueflow.forget_extras(p_ids uuid[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    p_ids := ARRAY(SELECT id FROM queueflow.jobs WHERE id = ANY (p_ids) AND extras ?| '{tags,dedupe}');
+    IF p_ids = '{}' THEN
+        RETURN;
+    END IF;
+    DELETE FROM queueflow.job_tags WHERE ctid = ANY (ARRAY(
+        SELECT (SELECT ctid FROM queueflow.job_tags t WHERE (t.kind, t.tag, t.created_at, t.id) = (o.kind, o.tag, o.created_at, o.id))
+        FROM queueflow.tags_of(p_ids) o));
+    DELETE FROM queueflow.dedupe_keys WHERE ctid = ANY (ARRAY(
+        SELECT (SELECT ctid FROM queueflow.dedupe_keys k
+                WHERE k.line = queueflow.line_of(j.tenant, j.queue, j.extras #>> '{dedupe,key}')
+                  AND k.job_id = j.id AND (k.until > now()) IS NOT TRUE FOR UPDATE SKIP LOCKED)
+        FROM queueflow.jobs j WHERE j.id = ANY (p_ids)));
+END $$;
+
+-- Deletes a locked root's family with all of its jobs, unless some of it is still running.
+CREATE FUNCTION queueflow.delete_workflow(p_root_id uuid) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    family uuid[] := queueflow.delete_families(ARRAY[p_root_id]);
+BEGIN
+    PERFORM queueflow.delete_jobs(ARRAY(SELECT id FROM queueflow.jobs WHERE workflow_id = ANY (family)));
+    RETURN family <> '{}';
+END $$;
