@@ -18,20 +18,20 @@ type Stream[T any] struct{ body *bufio.Reader }
 // with the test.
 func (c Client) Watch(t testing.TB, id string) Stream[Job] {
 	t.Helper()
-	return watch[Job](t, c, jobPath(id))
+	return watch[Job](t, c, jobPath(id)+"/events")
 }
 
 // WatchWorkflow is [Client.Watch] for a workflow.
 func (c Client) WatchWorkflow(t testing.TB, id string) Stream[WorkflowEvent] {
 	t.Helper()
-	return watch[WorkflowEvent](t, c, workflowPath(id))
+	return watch[WorkflowEvent](t, c, workflowPath(id)+"/events")
 }
 
 func watch[T any](t testing.TB, c Client, path string) Stream[T] {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(c.context(), Patience)
 	t.Cleanup(cancel)
-	resp, err := c.open(ctx, http.MethodGet, Prefix+path+"/events", nil)
+	resp, err := c.open(ctx, http.MethodGet, Prefix+path, nil)
 	if err != nil {
 		t.Fatalf("watch %s: %v", path, err)
 	}
@@ -62,20 +62,30 @@ func (s Stream[T]) Ends(t testing.TB) {
 	}
 }
 
-// read returns what the next frame carries, passing over comments.
-func (s Stream[T]) read() (event T, err error) {
-	frame := ":"
-	for strings.HasPrefix(frame, ":") {
-		if frame, err = s.frame(); err != nil {
-			return event, err
-		}
+// read returns what the next frame carries.
+func (s Stream[T]) read() (event T, err error) { return s.readAfter("") }
+
+// readAfter is read for a frame that must begin with the lines in head.
+func (s Stream[T]) readAfter(head string) (event T, err error) {
+	frame, err := s.message()
+	if err != nil {
+		return event, err
 	}
-	data, ok := strings.CutPrefix(frame, "event: status\ndata: ")
+	data, ok := strings.CutPrefix(frame, head+"event: status\ndata: ")
 	if !ok || strings.Contains(data, "\n") {
 		return event, fmt.Errorf("malformed frame %.500q", frame)
 	}
 	err = Decode([]byte(data), &event)
 	return event, err
+}
+
+// message returns the next frame that is not a comment.
+func (s Stream[T]) message() (string, error) {
+	for {
+		if frame, err := s.frame(); err != nil || !strings.HasPrefix(frame, ":") {
+			return frame, err
+		}
+	}
 }
 
 func (s Stream[T]) frame() (string, error) {

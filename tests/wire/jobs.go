@@ -78,6 +78,7 @@ type Attempt struct {
 	EndedAt   time.Time `json:"ended_at,omitempty"`
 	Outcome   Outcome   `json:"outcome"`
 	Error     string    `json:"error,omitempty"`
+	Logs      []string  `json:"logs,omitempty"`
 }
 
 // Page is what every list carries beside its items.
@@ -115,6 +116,7 @@ type (
 	}
 	History struct {
 		Attempts []Attempt `json:"attempts"`
+		Progress Value     `json:"progress,omitempty"`
 	}
 )
 

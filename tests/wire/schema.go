@@ -21,9 +21,9 @@ type schema struct {
 	AdditionalProperties any
 }
 
-// conditionValue matches the one place in a reply where any JSON may stand, and
-// so the one schema that may have no type.
-var conditionValue = regexp.MustCompile(`\.when\b.*\.value$`)
+// anyValue matches the places in a reply where any JSON may stand, and so the
+// only schemas that may have no type.
+var anyValue = regexp.MustCompile(`\.when\b.*\.value$|^\$\.progress$`)
 
 func (s *Spec) validate(schema *schema, value any, path string) error {
 	if schema.Ref != "" {
@@ -33,7 +33,7 @@ func (s *Spec) validate(schema *schema, value any, path string) error {
 		}
 		return s.validate(target, value, path)
 	}
-	if schema.Type == nil && conditionValue.MatchString(path) {
+	if schema.Type == nil && anyValue.MatchString(path) {
 		return nil
 	}
 	if !schema.allowsType(value) {

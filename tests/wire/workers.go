@@ -60,14 +60,15 @@ func (c Client) Exchange(queue string, request M) Reply[Exchanged] {
 	return post[Exchanged](c, queuePath(queue)+"/exchange", request, http.StatusOK)
 }
 
-// Heartbeat makes the lease end secs from now.
-func (c Client) Heartbeat(l Lease, secs int) Reply[Beat] {
-	return report[Beat](c, l, "heartbeat", http.StatusOK, M{"extend_secs": secs})
+// Heartbeat makes the lease end secs from now, and sends any further fields.
+func (c Client) Heartbeat(l Lease, secs int, fields ...M) Reply[Beat] {
+	return report[Beat](c, l, "heartbeat", http.StatusOK, merge(M{"extend_secs": secs}, fields...))
 }
 
-// Complete reports success. A nil result is sent as null, which means none.
-func (c Client) Complete(l Lease, result any) Reply[None] {
-	return report[None](c, l, "complete", http.StatusNoContent, M{"result": result})
+// Complete reports success, with any further fields. A nil result is sent as
+// null, which means none.
+func (c Client) Complete(l Lease, result any, fields ...M) Reply[None] {
+	return report[None](c, l, "complete", http.StatusNoContent, merge(M{"result": result}, fields...))
 }
 
 // Fail reports failure, with any further fields.
