@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -19,10 +20,12 @@ func TestImportsNoServerPackage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const allowed = "github.com/go-json-experiment/json"
-	wantMention(t, string(out), allowed)
+	// JSON, and the OpenTelemetry API with the hash that it uses.
+	allowed := regexp.MustCompile(`^(github.com/(go-json-experiment|cespare/xxhash)|` +
+		`go.opentelemetry.io/otel/(trace|propagation|attribute|baggage|codes|internal|semconv))(/|$)`)
+	wantMention(t, string(out), "go-json-experiment")
 	for _, path := range strings.Fields(string(out)) {
-		if !strings.HasPrefix(path, allowed) {
+		if !allowed.MatchString(path) {
 			t.Errorf("the SDK depends on %s", path)
 		}
 	}

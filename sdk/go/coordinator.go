@@ -16,6 +16,7 @@ import (
 type coordinator struct {
 	*Worker
 	capacity int
+	prefetch int // the option's, or none while jobs have enforced timeouts
 
 	handlerCtx context.Context // Run's values without its cancellation
 	pollCtx    context.Context // ends when the worker stops claiming
@@ -25,6 +26,7 @@ type coordinator struct {
 	todo     chan *heldJob
 	finished chan finishedJob
 	landed   chan *flight
+	notesDue *alarm
 
 	held     map[*heldJob]struct{}
 	outbox   []*heldJob
@@ -43,6 +45,8 @@ func coordinate(ctx context.Context, w *Worker) error {
 	c := &coordinator{
 		Worker:     w,
 		capacity:   capacity,
+		prefetch:   w.opts.Prefetch,
+		notesDue:   &alarm{rings: make(chan struct{}, 1)},
 		handlerCtx: context.WithoutCancel(ctx),
 		todo:       make(chan *heldJob, capacity),
 		finished:   make(chan finishedJob, capacity),
@@ -89,6 +93,9 @@ func (c *coordinator) loop(ctx context.Context) {
 			c.land(f)
 		case <-heartbeats.C:
 			c.sendHeartbeats()
+			c.resumePrefetch()
+		case <-c.notesDue.rings:
+			c.sendNotes()
 		case <-c.deadline:
 			c.advanceTo(c.phase + 1)
 		case <-stop:
@@ -110,20 +117,26 @@ func (c *coordinator) land(f *flight) {
 		c.admit(lease)
 	}
 	for i, receipt := range f.reply.Receipts {
-		if f.lane == heartbeatLane {
+		if f.reports[i].Action == ActionHeartbeat {
 			c.heartbeatAnswered(f.jobs[i], receipt)
 		} else {
 			c.outcomeAnswered(f.jobs[i], receipt)
+		}
+		if f.lane == notesLane {
+			c.notesAnswered(f.jobs[i])
 		}
 	}
 }
 
 func (c *coordinator) admit(lease *Lease) {
-	job := &heldJob{Lease: lease}
-	job.ctx, job.cancel = context.WithCancelCause(c.handlerCtx)
+	job := newHeldJob(c.handlerCtx, lease, c.notesDue)
 	c.held[job] = struct{}{}
-	// The second test keeps a server that sends too much from blocking us on todo.
-	if c.phase != working || c.active == c.capacity {
+	limit := c.capacity // so that a server that sends too much cannot block us on todo
+	if job.timed {
+		// Its time runs from the claim, so it starts now or goes back. Claiming ahead would only fetch it again.
+		limit, c.prefetch = c.opts.Concurrency, 0
+	}
+	if c.phase != working || c.active >= limit {
 		c.conclude(job, job.Released(0))
 		return
 	}
@@ -136,6 +149,15 @@ func (c *coordinator) admit(lease *Lease) {
 	}
 }
 
+func (c *coordinator) resumePrefetch() {
+	for job := range c.held {
+		if job.timed {
+			return
+		}
+	}
+	c.prefetch = c.opts.Prefetch
+}
+
 func (c *coordinator) finish(f finishedJob) {
 	c.active--
 	c.conclude(f.job, f.outcome)
@@ -144,8 +166,11 @@ func (c *coordinator) finish(f finishedJob) {
 // conclude queues a job's outcome, unless the job is lost or already has one.
 func (c *coordinator) conclude(job *heldJob, outcome Report) {
 	job.cancel(nil)
-	if c.unconcluded(job) {
-		job.outcome = outcome
+	if !c.unconcluded(job) {
+		return
+	}
+	job.outcome, job.lastNotes = outcome, c.takeNotes(job)
+	if !job.noting {
 		c.outbox = append(c.outbox, job)
 	}
 }
@@ -156,10 +181,10 @@ func (c *coordinator) unconcluded(job *heldJob) bool {
 }
 
 func (c *coordinator) heartbeatAnswered(job *heldJob, receipt Receipt) {
-	if !c.unconcluded(job) {
-		return // the heartbeat crossed the job's own report
-	}
 	switch err := receipt.Err(); {
+	case errors.Is(err, ErrInvalid):
+		c.log.Warn("queueflow: heartbeat refused", "job", job.Job.ID, "task", job.Job.Task, "error", err)
+	case !c.unconcluded(job): // the heartbeat crossed the job's own report
 	case receipt.Status == StatusCancelled:
 		job.cancel(ErrJobCancelled)
 		delete(c.held, job)

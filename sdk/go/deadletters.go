@@ -3,6 +3,7 @@ package queueflow
 import (
 	"context"
 	"iter"
+	"net/url"
 	"strconv"
 	"time"
 )
@@ -38,11 +39,17 @@ type DeadLetter struct {
 
 // DeadLetterFilter selects dead letters. The zero value selects all.
 type DeadLetterFilter struct {
-	Queue         string    `json:"queue,omitzero"`
-	Task          string    `json:"task_name,omitzero"`
-	Replayed      *bool     `json:"replayed,omitzero"`       // nil means either
-	CreatedAfter  time.Time `json:"created_after,omitzero"`  // inclusive
-	CreatedBefore time.Time `json:"created_before,omitzero"` // exclusive
+	Queue          string    `json:"queue,omitzero"`
+	Task           string    `json:"task_name,omitzero"`
+	Key            string    `json:"key,omitzero"`
+	Tag            string    `json:"tag,omitzero"`
+	WorkflowID     string    `json:"workflow_id,omitzero"`
+	IdempotencyKey string    `json:"idempotency_key,omitzero"`
+	Reason         Reason    `json:"reason,omitzero"`
+	ErrorContains  string    `json:"error_contains,omitzero"`
+	Replayed       *bool     `json:"replayed,omitzero"`       // nil means either
+	CreatedAfter   time.Time `json:"created_after,omitzero"`  // inclusive
+	CreatedBefore  time.Time `json:"created_before,omitzero"` // exclusive
 }
 
 // Replay is what became of one dead letter in [DeadLetters.ReplayMany]: a new job, or an error.
@@ -50,6 +57,15 @@ type Replay struct {
 	DeadLetterID int64  `json:"dead_letter_id"`
 	JobID        string `json:"job_id,omitzero"`
 	Error        string `json:"error,omitzero"`
+}
+
+// DeadLetterGroup counts the dead letters with one task and one error.
+type DeadLetterGroup struct {
+	Task     string    `json:"task_name"`
+	Error    string    `json:"error_message"`
+	Count    int       `json:"count"`
+	OldestAt time.Time `json:"oldest_at"`
+	NewestAt time.Time `json:"newest_at"`
 }
 
 // Get returns a dead letter.
@@ -67,6 +83,21 @@ func (d *DeadLetters) Count(ctx context.Context, filter DeadLetterFilter) (int, 
 	return count(ctx, d.api, "/dlq", filter)
 }
 
+// Groups returns the largest groups of the matching dead letters, and whether
+// any were left out. Here a nil Replayed means false.
+func (d *DeadLetters) Groups(ctx context.Context, filter DeadLetterFilter) (groups []DeadLetterGroup, more bool, err error) {
+	answer, err := search[struct {
+		Groups []DeadLetterGroup `json:"groups"`
+		More   bool              `json:"has_more"`
+	}](ctx, d.api, "/dlq/groups", filter, url.Values{})
+	return answer.Groups, answer.More, err
+}
+
+// Delete removes a dead letter with its job. That frees a key that [FIFOHold] has blocked.
+func (d *DeadLetters) Delete(ctx context.Context, id int64) error {
+	return d.api.do(ctx, remove(deadLetterPath(id)))
+}
+
 // Replay enqueues a copy of a dead letter's job and returns the copy's id. A
 // dead letter replays once; after that the error is [ErrConflict]. The copy of
 // a step's job does not advance its workflow: use [Workflows.Retry] for that.
@@ -79,13 +110,23 @@ func (d *DeadLetters) Replay(ctx context.Context, id int64) (string, error) {
 // replayed, oldest first, leaving out workflow steps. The server caps limit at
 // its batch size, 1000 by default.
 func (d *DeadLetters) ReplayMany(ctx context.Context, filter DeadLetterFilter, limit int) ([]Replay, error) {
+	return d.ReplaySpread(ctx, filter, limit, 0)
+}
+
+// ReplaySpread is [DeadLetters.ReplayMany] with the new jobs' times spread over
+// a period, so that they do not swamp what has just recovered.
+func (d *DeadLetters) ReplaySpread(ctx context.Context, filter DeadLetterFilter, limit int, period time.Duration) ([]Replay, error) {
 	if filter.Replayed != nil && *filter.Replayed {
 		return nil, invalidf("a dead letter replays only once, so Replayed cannot be true")
 	}
 	filter.Replayed = nil // implied by the route, which has no such field
+	body := struct {
+		DeadLetterFilter
+		SpreadSecs int `json:"spread_secs,omitzero"`
+	}{filter, wholeSeconds(period)}
 	answer, err := bulk[struct {
 		Results []Replay `json:"results"`
-	}](ctx, d.api, "/dlq/replay", filter, limit)
+	}](ctx, d.api, "/dlq/replay", body, limit)
 	return answer.Results, err
 }
 

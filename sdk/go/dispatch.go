@@ -25,6 +25,7 @@ const (
 	reportLane    lane = iota // outcomes, and a claim for the room that they freed
 	pollLane                  // a claim that waits for work
 	heartbeatLane             // heartbeats for everything held
+	notesLane                 // heartbeats with progress and logs
 	laneCount
 )
 
@@ -32,6 +33,7 @@ const (
 type flight struct {
 	lane    lane
 	jobs    []*heldJob // the subject of each report
+	reports []Report
 	maxJobs int
 	reply   ExchangeReply
 	err     error
@@ -43,7 +45,7 @@ func (c *coordinator) room() int {
 	if c.phase != working {
 		return 0
 	}
-	return max(0, min(c.capacity-c.active-len(c.outbox)-c.claiming, maxItems))
+	return max(0, min(c.opts.Concurrency+c.prefetch-c.active-len(c.outbox)-c.claiming, maxItems))
 }
 
 // mayReport lets outcomes go at once if none are in flight. Otherwise they wait
@@ -64,16 +66,29 @@ func (c *coordinator) sendReports() {
 		c.gather()
 	}
 	for c.mayReport() {
-		n := fitting(c.outbox, func(job *heldJob) int { return job.outcome.size() })
-		jobs := slices.Clone(c.outbox[:n])
-		c.outbox = slices.Delete(c.outbox, 0, n)
-
-		ex := Exchange{Reports: make([]Report, n), MaxJobs: c.room()}
-		for i, job := range jobs {
-			ex.Reports[i] = job.outcome
-		}
-		c.launch(reportLane, jobs, ex)
+		jobs, reports := c.takeOutcomes()
+		c.launch(reportLane, jobs, Exchange{Reports: reports, MaxJobs: c.room()})
 	}
+}
+
+// takeOutcomes takes what one exchange can carry from the outbox, and returns the subject of each report.
+func (c *coordinator) takeOutcomes() (jobs []*heldJob, reports []Report) {
+	n := fitting(c.outbox, (*heldJob).size)
+	jobs, reports = make([]*heldJob, 0, n), make([]Report, 0, n)
+	taken := 0
+	for _, job := range c.outbox[:n] {
+		if len(reports)+job.reportCount() > maxItems {
+			break
+		}
+		if job.lastNotes != nil {
+			jobs, reports = append(jobs, job), append(reports, *job.lastNotes)
+			job.lastNotes = nil
+		}
+		jobs, reports = append(jobs, job), append(reports, job.outcome)
+		taken++
+	}
+	c.outbox = slices.Delete(c.outbox, 0, taken)
+	return jobs, reports
 }
 
 // gather yields to the runners while they keep finishing jobs. An exchange
@@ -133,7 +148,7 @@ func (c *coordinator) launch(lane lane, jobs []*heldJob, ex Exchange) {
 			ctx, cancel = context.WithTimeout(ctx, c.opts.LeaseTerm)
 			defer cancel()
 		}
-		f := &flight{lane: lane, jobs: jobs, maxJobs: ex.MaxJobs}
+		f := &flight{lane: lane, jobs: jobs, reports: ex.Reports, maxJobs: ex.MaxJobs}
 		f.reply, f.err = c.deliver(ctx, interrupt, ex)
 		c.landed <- f
 	}()

@@ -14,6 +14,14 @@
 // runs again if its worker dies before reporting, so handlers should be safe to
 // repeat. [Leases] offers the calls that a worker is made of.
 //
+// A handler passes its context to [Progress], [Logf] and [FollowUp]. That context
+// also carries the OpenTelemetry trace in which the job was created.
+//
+// # Flow control
+//
+// [Queues.SetSettings] limits a queue, and each [JobSpec.Key] on it. A [Dedupe]
+// keeps repeats from piling up, and [Jobs.Explain] says why a job is waiting.
+//
 // # Workflows
 //
 // [Workflows.Create] starts a graph of steps, described by a [WorkflowSpec]. A

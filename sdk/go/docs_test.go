@@ -27,6 +27,8 @@ func TestExamples(t *testing.T) {
 		{ExampleJobs_List, "resize\ncrop\n"},
 		{ExampleAPIError, "true\n404 job not found: no-such-id\n"},
 		{ExampleHandle, "{\"value\":42}\n"},
+		{ExampleQueues_SetSettings, "false <nil>\ntrue <nil>\nrefresh pending\n"},
+		{ExampleProgress, "{\"done\":2} <nil>\n"},
 		{ExampleWorkflows_Create, "completed\n"},
 		{ExampleFanOutResults, "[2 3]\n"},
 	}

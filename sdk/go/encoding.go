@@ -15,6 +15,12 @@ const (
 	maxResultBytes  = 1 << 20
 	maxRequestBytes = 2 << 20
 	maxItemsBytes   = maxRequestBytes - 8<<10 // a request, less the envelope around its items
+
+	maxProgressBytes = 16 << 10
+	maxLogLines      = 1000
+	maxLogLineBytes  = 1 << 10
+	maxFollowUps     = 100
+	maxDelay         = 30 * 24 * time.Hour
 )
 
 // wireJSON encodes the API's own messages. It is lenient because they carry

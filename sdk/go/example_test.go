@@ -120,6 +120,69 @@ func ExampleHandle() {
 	}
 }
 
+func ExampleQueues_SetSettings() {
+	ctx, client := context.Background(), newClient()
+	defer client.Close()
+
+	err := client.Queues.SetSettings(ctx, "sync", queueflow.QueueSettings{
+		KeyConcurrency: 2,
+		KeyRate:        queueflow.Rate{Limit: 100, PerSecs: 60},
+		Events:         true,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	refresh := queueflow.JobSpec{Task: "refresh", Queue: "sync", Key: "customer-7", Dedupe: queueflow.Unique("refresh-7")}
+	for range 2 {
+		enqueued, err := client.Jobs.Submit(ctx, refresh)
+		fmt.Println(enqueued.Duplicate, err) // false <nil>, then true <nil>
+	}
+
+	for event, err := range client.Queues.Events(ctx, "sync", queueflow.FromOldest) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(event.Task, event.Status) // refresh pending
+		break
+	}
+}
+
+func ExampleProgress() {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	client := newClient()
+	defer client.Close()
+
+	type batch struct{ Files []string }
+
+	worker := client.NewWorker("imports", queueflow.WorkerOptions{})
+	queueflow.Handle(worker, "import", func(ctx context.Context, job *queueflow.Job, b batch) (any, error) {
+		for i, file := range b.Files {
+			queueflow.Logf(ctx, "importing %s", file)
+			if err := queueflow.Progress(ctx, map[string]int{"done": i + 1}); err != nil {
+				return nil, err
+			}
+		}
+		return nil, queueflow.FollowUp(ctx, queueflow.JobSpec{Task: "reindex", Queue: "search"})
+	})
+
+	go func() {
+		defer stop()
+		id, err := client.Jobs.Enqueue(ctx, queueflow.JobSpec{Task: "import", Queue: "imports", Payload: batch{[]string{"a", "b"}}})
+		if err != nil {
+			log.Fatal(err)
+		}
+		if _, err := client.Jobs.Wait(ctx, id); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(client.Jobs.Progress(ctx, id)) // {"done":2} <nil>
+	}()
+
+	if err := worker.Run(ctx); err != nil {
+		log.Fatal(err)
+	}
+}
+
 func newClient() *queueflow.Client {
 	client, err := queueflow.New(queueflow.Options{})
 	if err != nil {

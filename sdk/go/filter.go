@@ -33,7 +33,7 @@ func list[T any](ctx context.Context, t *transport, path string, filter any, ord
 	return func(yield func(*T, error) bool) {
 		query := url.Values{"limit": {fmt.Sprint(pageSize)}, "order_by": {string(order)}}
 		for {
-			p, err := fetchPage(ctx, t, path, filter, query)
+			p, err := search[page](ctx, t, path, filter, query)
 			if err != nil {
 				yield(nil, err)
 				return
@@ -52,19 +52,20 @@ func list[T any](ctx context.Context, t *transport, path string, filter any, ord
 }
 
 func count(ctx context.Context, t *transport, path string, filter any) (int, error) {
-	p, err := fetchPage(ctx, t, path, filter, url.Values{"limit": {"1"}, "include_total": {"true"}})
+	p, err := search[page](ctx, t, path, filter, url.Values{"limit": {"1"}, "include_total": {"true"}})
 	return p.Total, err
 }
 
-func fetchPage(ctx context.Context, t *transport, path string, filter any, query url.Values) (page, error) {
+// search gets what matches filter.
+func search[T any](ctx context.Context, t *transport, path string, filter any, query url.Values) (answer T, err error) {
 	fields, err := filterFields(filter)
 	if err != nil {
-		return page{}, err
+		return answer, err
 	}
 	for name, value := range fields {
 		query.Set(name, fmt.Sprint(value))
 	}
-	return call[page](ctx, t, get(apiPrefix+path+"?"+query.Encode()))
+	return call[T](ctx, t, get(apiPrefix+path+"?"+query.Encode()))
 }
 
 // bulk acts on up to limit things that match filter.

@@ -35,7 +35,8 @@ const (
 )
 
 // Job is a job as the server last described it. The time of something that has
-// not happened is zero. Payload, Result and Metadata are raw JSON objects.
+// not happened is zero. Payload, Result and Metadata are raw JSON objects. For
+// its key, tags and the like, see [Job.Extras].
 type Job struct {
 	ID             string         `json:"id"`
 	Queue          string         `json:"queue_name"`
@@ -90,4 +91,5 @@ type Attempt struct {
 	EndedAt   time.Time `json:"ended_at,omitzero"`
 	Outcome   Outcome   `json:"outcome"`
 	Error     string    `json:"error,omitzero"`
+	Logs      []string  `json:"logs,omitzero"` // see [Logf]
 }

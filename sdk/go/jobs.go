@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"iter"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // longPoll is how long the server is asked to hold a request that waits.
 const longPoll = 20 * time.Second
 
-// Jobs creates, reads and cancels the tenant's jobs.
+// Jobs creates, reads and acts on the tenant's jobs.
 type Jobs struct {
 	api     *transport
 	grouper *grouper
@@ -18,11 +20,15 @@ type Jobs struct {
 
 // JobFilter selects jobs. The zero value selects all.
 type JobFilter struct {
-	Queue         string    `json:"queue,omitzero"`
-	Task          string    `json:"task_name,omitzero"`
-	Status        Status    `json:"status,omitzero"`
-	CreatedAfter  time.Time `json:"created_after,omitzero"`  // inclusive
-	CreatedBefore time.Time `json:"created_before,omitzero"` // exclusive
+	Queue          string    `json:"queue,omitzero"`
+	Task           string    `json:"task_name,omitzero"`
+	Status         Status    `json:"status,omitzero"`
+	Key            string    `json:"key,omitzero"`
+	Tag            string    `json:"tag,omitzero"`
+	WorkflowID     string    `json:"workflow_id,omitzero"`
+	IdempotencyKey string    `json:"idempotency_key,omitzero"`
+	CreatedAfter   time.Time `json:"created_after,omitzero"`  // inclusive
+	CreatedBefore  time.Time `json:"created_before,omitzero"` // exclusive
 }
 
 // Get returns a job.
@@ -42,10 +48,23 @@ func (j *Jobs) Count(ctx context.Context, filter JobFilter) (int, error) {
 
 // Attempts returns a job's deliveries, oldest first.
 func (j *Jobs) Attempts(ctx context.Context, id string) ([]Attempt, error) {
-	answer, err := call[struct {
-		Attempts []Attempt `json:"attempts"`
-	}](ctx, j.api, get(resource("/jobs", id)+"/attempts"))
+	answer, err := j.history(ctx, id)
 	return answer.Attempts, err
+}
+
+// Progress returns the last value that a job's handler gave to [Progress], as JSON, or nil.
+func (j *Jobs) Progress(ctx context.Context, id string) (jsontext.Value, error) {
+	answer, err := j.history(ctx, id)
+	return answer.Progress, err
+}
+
+type history struct {
+	Attempts []Attempt      `json:"attempts"`
+	Progress jsontext.Value `json:"progress"`
+}
+
+func (j *Jobs) history(ctx context.Context, id string) (history, error) {
+	return call[history](ctx, j.api, get(resource("/jobs", id)+"/attempts"))
 }
 
 // Wait returns the job once its status is final. A job that failed or was
@@ -73,8 +92,7 @@ func (j *Jobs) Watch(ctx context.Context, id string) iter.Seq2[*Job, error] {
 // Cancel cancels a job, or returns [ErrConflict] if it has already ended. A
 // worker that is running it finds out at its next heartbeat.
 func (j *Jobs) Cancel(ctx context.Context, id string) error {
-	_, err := call[noContent](ctx, j.api, post(resource("/jobs", id)+"/cancel", nil))
-	return err
+	return j.api.do(ctx, post(resource("/jobs", id)+"/cancel", nil))
 }
 
 // CancelMany cancels up to limit unfinished jobs that match, oldest first, and
@@ -84,4 +102,25 @@ func (j *Jobs) CancelMany(ctx context.Context, filter JobFilter, limit int) (int
 		Cancelled int `json:"cancelled"`
 	}](ctx, j.api, "/jobs/cancel", filter, limit)
 	return answer.Cancelled, err
+}
+
+// Promote makes a job that is delayed, or waiting for a retry, due now.
+func (j *Jobs) Promote(ctx context.Context, id string) error {
+	return j.api.do(ctx, post(resource("/jobs", id)+"/promote", nil))
+}
+
+// Delete removes a job with its attempts, logs and dead letter. It returns
+// [ErrConflict] if the job has not ended, or is a step: see [Workflows.Delete].
+func (j *Jobs) Delete(ctx context.Context, id string) error {
+	return j.api.do(ctx, remove(resource("/jobs", id)))
+}
+
+// DeleteMany removes up to limit finished jobs that match, leaving out workflow
+// steps, and returns how many. The server refuses an empty filter, and caps limit
+// at its batch size.
+func (j *Jobs) DeleteMany(ctx context.Context, filter JobFilter, limit int) (int, error) {
+	answer, err := bulk[struct {
+		Deleted int `json:"deleted"`
+	}](ctx, j.api, "/jobs/delete", filter, limit)
+	return answer.Deleted, err
 }

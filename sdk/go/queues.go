@@ -1,8 +1,11 @@
 package queueflow
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
-// Queues reads, pauses and resumes the tenant's queues.
+// Queues reads, limits and pauses the tenant's queues.
 type Queues struct {
 	api *transport
 }
@@ -32,16 +35,21 @@ func (q *Queues) List(ctx context.Context) ([]QueueStats, error) {
 
 // Pause stops the tenant's jobs on a queue from being claimed. Enqueues and running jobs carry on.
 func (q *Queues) Pause(ctx context.Context, queue string) (QueueState, error) {
-	return q.control(ctx, queue, "/pause")
+	return q.control(ctx, queue, "/pause", nil)
+}
+
+// PauseUntil is [Queues.Pause], but the queue resumes by itself.
+func (q *Queues) PauseUntil(ctx context.Context, queue string, until time.Time) (QueueState, error) {
+	return q.control(ctx, queue, "/pause", map[string]time.Time{"until": until})
 }
 
 // Resume undoes [Queues.Pause].
 func (q *Queues) Resume(ctx context.Context, queue string) (QueueState, error) {
-	return q.control(ctx, queue, "/resume")
+	return q.control(ctx, queue, "/resume", nil)
 }
 
-func (q *Queues) control(ctx context.Context, queue, action string) (QueueState, error) {
-	req := post(resource("/queues", queue)+action, nil)
+func (q *Queues) control(ctx context.Context, queue, action string, body any) (QueueState, error) {
+	req := post(resource("/queues", queue)+action, body)
 	req.repeatable = true
 	return call[QueueState](ctx, q.api, req)
 }

@@ -1,6 +1,7 @@
 package queueflow
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -27,21 +28,31 @@ type Report struct {
 	LeaseToken string `json:"lease_token"`
 	Action     Action `json:"action"`
 
-	Result jsontext.Value `json:"result,omitzero"` // complete; nil means {}
+	Result  jsontext.Value   `json:"result,omitzero"`  // complete; nil means {}
+	Enqueue []jsontext.Value `json:"enqueue,omitzero"` // complete; jobs to create in the same commit
 
 	Error          string   `json:"error,omitzero"`            // fail
 	Retryable      *bool    `json:"retryable,omitzero"`        // fail; nil means true
 	Reason         Reason   `json:"reason,omitzero"`           // fail; only ReasonHandlerNotFound
 	RetryAfterSecs *float64 `json:"retry_after_secs,omitzero"` // fail; nil means the job's backoff
 
-	ExtendSecs int     `json:"extend_secs,omitzero"` // heartbeat
-	DelaySecs  float64 `json:"delay_secs,omitzero"`  // release
+	ExtendSecs int            `json:"extend_secs,omitzero"` // heartbeat
+	Progress   jsontext.Value `json:"progress,omitzero"`    // heartbeat
+	Logs       []string       `json:"logs,omitzero"`        // heartbeat
+	DelaySecs  float64        `json:"delay_secs,omitzero"`  // release
 }
 
 // size is an upper bound on the report's length as JSON.
 func (r *Report) size() int {
 	const namesAndNumbers, worstEscape = 192, len(`\u0000`)
-	return namesAndNumbers + len(r.JobID) + len(r.LeaseToken) + len(r.Result) + worstEscape*len(r.Error)
+	size := namesAndNumbers + len(r.JobID) + len(r.LeaseToken) + len(r.Result) + len(r.Progress) + worstEscape*len(r.Error)
+	for _, job := range r.Enqueue {
+		size += encodedJob(job).size()
+	}
+	for _, line := range r.Logs {
+		size += worstEscape*len(line) + len(`"",`)
+	}
+	return size
 }
 
 // Completed returns the report of a success. A nil result becomes {}, and one
@@ -58,12 +69,14 @@ func (l *Lease) Completed(result any) (Report, error) {
 }
 
 // Failed returns the report of a failure, which is retried unless cause is
-// [Permanent]. The message is cut to 8 KiB.
+// [Permanent]; see also [RetryAfter]. The message is cut to 8 KiB.
 func (l *Lease) Failed(cause error) Report {
 	report := l.report(ActionFail)
 	report.Error = errorText(cause)
 	if isPermanent(cause) {
 		report.Retryable = new(false)
+	} else if later, ok := errors.AsType[retryAfterError](cause); ok {
+		report.RetryAfterSecs = new(later.delay.Seconds())
 	}
 	return report
 }
@@ -88,14 +101,17 @@ func (l *Lease) report(action Action) Report {
 
 // errorText returns a message that the server can store: short, valid UTF-8 and not empty.
 func errorText(err error) string {
-	const cutMark = "…"
-	text := strings.ToValidUTF8(fmt.Sprint(err), "\uFFFD")
-	switch {
-	case text == "":
-		return fmt.Sprintf("%T with no message", err)
-	case len(text) > maxErrorBytes:
-		return strings.ToValidUTF8(text[:maxErrorBytes-len(cutMark)], "") + cutMark
-	default:
+	if text := cut(fmt.Sprint(err), maxErrorBytes); text != "" {
 		return text
 	}
+	return fmt.Sprintf("%T with no message", err)
+}
+
+// cut returns text as valid UTF-8 of at most limit bytes.
+func cut(text string, limit int) string {
+	const mark = "…"
+	if text = strings.ToValidUTF8(text, "\uFFFD"); len(text) > limit {
+		return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+	}
+	return text
 }

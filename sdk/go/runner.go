@@ -1,19 +1,10 @@
 package queueflow
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
 )
-
-// heldJob is a job from its claim until the server acknowledges its outcome.
-type heldJob struct {
-	*Lease
-	ctx     context.Context // the handler's
-	cancel  context.CancelCauseFunc
-	outcome Report // the coordinator's alone; no Action until the job is finished
-}
 
 // finishedJob is a runner's message to the coordinator.
 type finishedJob struct {
@@ -41,35 +32,41 @@ func (w *Worker) runJobs(todo <-chan *heldJob, finished chan<- finishedJob) {
 	}()
 
 	for current = range todo {
-		finished <- finishedJob{current, w.runJob(current.ctx, current.Lease)}
+		finished <- finishedJob{current, w.runJob(current)}
 		current = nil
 	}
 }
 
-func (w *Worker) runJob(ctx context.Context, lease *Lease) Report {
-	if ctx.Err() != nil {
-		return lease.Released(0) // cancelled or lost while it was prefetched
+func (w *Worker) runJob(job *heldJob) Report {
+	if job.Err() != nil {
+		return job.abandoned() // cancelled or lost while it was prefetched
 	}
-	handle, known := w.handlers[lease.Job.Task]
+	handle, known := w.handlers[job.Job.Task]
 	if !known {
-		return w.unknownTask(lease)
+		return w.unknownTask(job.Lease)
 	}
 
-	result, err := handle(ctx, &lease.Job)
+	result, err := handle(job, &job.Job)
 	if err == nil {
-		report, err := lease.Completed(result)
+		report, err := job.Completed(result)
 		if err != nil {
-			return lease.Failed(Permanent(err))
+			return job.Failed(Permanent(err))
 		}
+		report.Enqueue = job.journal.Load().takeFollowUps()
 		return report
 	}
-	if snooze, ok := errors.AsType[snoozeError](err); ok {
-		return lease.Released(snooze.delay)
+	switch snooze, snoozed := errors.AsType[snoozeError](err); {
+	case errors.Is(err, ErrTimedOut) && job.timedOut():
+		return job.Failed(err)
+	case job.timedOut():
+		return job.Failed(fmt.Errorf("%w: %w", ErrTimedOut, err))
+	case snoozed:
+		return job.Released(snooze.delay)
+	case job.Err() != nil && !isPermanent(err):
+		return job.Released(0) // we interrupted it, so the job is not to blame
+	default:
+		return job.Failed(err)
 	}
-	if ctx.Err() != nil && !isPermanent(err) {
-		return lease.Released(0) // we interrupted it, so the job is not to blame
-	}
-	return lease.Failed(err)
 }
 
 func (w *Worker) unknownTask(lease *Lease) Report {

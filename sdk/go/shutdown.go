@@ -36,7 +36,7 @@ func (c *coordinator) advanceTo(target phase) {
 			}
 		case closing:
 			for job := range c.held {
-				c.conclude(job, job.Released(0))
+				c.conclude(job, job.abandoned())
 			}
 		}
 	}

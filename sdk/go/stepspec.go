@@ -27,6 +27,7 @@ type createStep struct {
 
 // TaskStep runs a job, whose result becomes the step's. The workflow decides
 // when and how often, so the server refuses a RunAt, a Dedupe or an IdempotencyKey.
+// Tags go on the [WorkflowSpec].
 func TaskStep(name string, job JobSpec) StepSpec {
 	return StepSpec{createStep{Name: name, createJob: job.wire()}}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"net/url"
 
 	"github.com/go-json-experiment/json"
 )
@@ -43,6 +44,9 @@ type eventStream[T any] struct {
 	path  string
 	body  io.Closer
 	lines *bufio.Reader // nil while there is no connection
+
+	lastID       string // where to resume, on a stream that numbers its events
+	hasConnected bool
 }
 
 func (s *eventStream[T]) next(ctx context.Context) (*T, error) {
@@ -52,34 +56,50 @@ func (s *eventStream[T]) next(ctx context.Context) (*T, error) {
 			return state, err
 		}
 	}
-	resp, err := s.api.open(ctx, get(s.path)) //nolint:bodyclose // closed by s.close
+	req := get(s.path)
+	if s.lastID != "" {
+		req.path += "?after=" + url.QueryEscape(s.lastID)
+	}
+	resp, err := s.api.open(ctx, req) //nolint:bodyclose // closed by s.close
 	if err != nil {
 		return nil, err
 	}
-	s.body, s.lines = resp.Body, bufio.NewReader(resp.Body)
+	s.body, s.lines, s.hasConnected = resp.Body, bufio.NewReader(resp.Body), true
 	return s.read()
 }
 
-// read returns the next status event, whose data is always one line.
+// read returns the next status event, whose data is always one line. A frame
+// counts only once it is whole, so resuming never skips one that was cut short.
 func (s *eventStream[T]) read() (*T, error) {
-	isStatus := false
+	var id, event, data []byte
 	for {
 		line, err := s.lines.ReadBytes('\n')
 		if err != nil {
 			s.close()
 			return nil, fmt.Errorf("%w: reading events: %w", ErrUnavailable, err)
 		}
-		field, value, _ := bytes.Cut(line, []byte(":"))
-		switch {
-		case string(field) == "event":
-			isStatus = string(bytes.TrimSpace(value)) == "status"
-		case string(field) == "data" && isStatus:
+		line = bytes.TrimSpace(line)
+		switch field, value, _ := bytes.Cut(line, []byte(":")); string(field) {
+		case "id":
+			id = bytes.TrimSpace(value)
+		case "event":
+			event = bytes.TrimSpace(value)
+		case "data":
+			data = value
+		}
+		if len(line) > 0 {
+			continue
+		}
+
+		s.lastID = cmp.Or(string(id), s.lastID)
+		if string(event) == "status" {
 			state := new(T)
-			if err := json.Unmarshal(value, state, wireJSON); err != nil {
+			if err := json.Unmarshal(data, state, wireJSON); err != nil {
 				return nil, fmt.Errorf("queueflow: decoding an event: %w", err)
 			}
 			return state, nil
 		}
+		id, event, data = nil, nil, nil
 	}
 }
 

@@ -20,7 +20,8 @@ type WorkerOptions struct {
 
 	// Prefetch is how many more jobs are claimed ahead of a free handler. It
 	// speeds up short jobs, but a prefetched job waits behind slow ones while
-	// other workers may be idle. It defaults to none.
+	// other workers may be idle. It defaults to none, and is suspended while
+	// the worker gets jobs with [JobSpec.EnforceTimeout].
 	Prefetch int
 
 	// LeaseTerm is how long the server waits for a heartbeat before it gives a

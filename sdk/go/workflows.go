@@ -107,6 +107,12 @@ func (w *Workflows) Retry(ctx context.Context, id string) error {
 	return w.act(ctx, id, "retry", nil)
 }
 
+// Delete removes a workflow with its jobs, signals and sub-workflows. It returns
+// [ErrConflict] if the workflow has not ended.
+func (w *Workflows) Delete(ctx context.Context, id string) error {
+	return w.api.do(ctx, remove(workflowPath(id)))
+}
+
 // Signal completes the [SignalStep] that waits for name, or is kept until that
 // step is reached. The result is stored as described at [Lease.Completed].
 //
@@ -123,8 +129,7 @@ func (w *Workflows) Signal(ctx context.Context, id, name string, result any) err
 // act is never resent: a repeat would report a conflict with its own first
 // attempt, or act on a later run of the workflow.
 func (w *Workflows) act(ctx context.Context, id, action string, body []byte) error {
-	_, err := call[noContent](ctx, w.api, post(workflowPath(id)+"/"+action, body))
-	return err
+	return w.api.do(ctx, post(workflowPath(id)+"/"+action, body))
 }
 
 func workflowPath(id string) string {
