@@ -24,13 +24,19 @@ func (c *call) markReplayed(replayed bool) {
 	}
 }
 
+// draft checks a job, which is in the request's trace unless it names its own.
+func (a *API) draft(c *call, in *job.CreateJob, traceparent string) (job.Draft, error) {
+	in.Traceparent = cmp.Or(in.Traceparent, traceparent)
+	return in.Draft(c.tenant, a.DefaultQueue)
+}
+
 type createdJob struct {
 	JobID job.ID `json:"job_id"`
 }
 
 func (a *API) createJob(c *call, in *job.CreateJob) (createdJob, error) {
 	key, keyErr := c.idempotencyKey()
-	draft, err := in.Draft(c.tenant, a.DefaultQueue)
+	draft, err := a.draft(c, in, c.traceparent())
 	if err = cmp.Or(keyErr, err); err != nil {
 		return createdJob{}, err
 	}
@@ -66,9 +72,9 @@ func (a *API) createBatch(c *call, in *createBatch) (createdBatch, error) {
 	if err = cmp.Or(err, a.checkBatchSize(len(in.Jobs))); err != nil {
 		return createdBatch{}, err
 	}
-	drafts := make([]job.Draft, len(in.Jobs))
+	drafts, traceparent := make([]job.Draft, len(in.Jobs)), c.traceparent()
 	for i := range in.Jobs {
-		if drafts[i], err = in.Jobs[i].Draft(c.tenant, a.DefaultQueue); err != nil {
+		if drafts[i], err = a.draft(c, &in.Jobs[i], traceparent); err != nil {
 			return createdBatch{}, fault.Within(fmt.Sprintf("jobs[%d].", i), err)
 		}
 	}
@@ -113,9 +119,9 @@ func (a *API) createEach(c *call, in *createEach) (createdEach, error) {
 		return createdEach{}, fault.Invalidf("the %s header does not apply here; give each job an idempotency_key", keyHeader)
 	}
 	results := make([]createResult, len(in.Jobs))
-	drafts := make([]job.Draft, 0, len(in.Jobs))
+	drafts, traceparent := make([]job.Draft, 0, len(in.Jobs)), c.traceparent()
 	for i := range in.Jobs {
-		draft, err := in.Jobs[i].value.Draft(c.tenant, a.DefaultQueue)
+		draft, err := a.draft(c, &in.Jobs[i].value, traceparent)
 		if err = cmp.Or(in.Jobs[i].err, err); err != nil {
 			results[i].Error = err.Error()
 		} else {

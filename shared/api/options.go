@@ -4,6 +4,8 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/queueflow/queueflow/shared/config"
 )
 
@@ -14,6 +16,8 @@ type Options struct {
 	MaxBatch     int
 	CORSOrigins  []string
 	Tasks        []string // those that the server itself runs
+
+	Tracer trace.Tracer // nil: no spans
 
 	// If set, these shorten long polls and streams.
 	MaxWait, MaxStream time.Duration

@@ -130,17 +130,19 @@ type call struct {
 func (a *API) serve(rt *route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := &call{Context: r.Context(), w: w, r: r}
+		endSpan := a.startSpan(rt, r)
+		var err error
 		defer func() {
 			if p := recover(); p != nil {
-				fail(c, rt, fmt.Errorf("panic: %v\n%s", p, debug.Stack()))
+				err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
 			}
+			if err != nil {
+				fail(c, rt, err)
+			}
+			endSpan(err)
 		}()
-		var err error
 		if c.identity, err = a.Credentials.admit(rt, r.Header.Get("Authorization")); err == nil {
 			err = rt.handle(c)
-		}
-		if err != nil {
-			fail(c, rt, err)
 		}
 	}
 }

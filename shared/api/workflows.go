@@ -19,6 +19,7 @@ func (a *API) createWorkflow(c *call, in *workflow.CreateWorkflow) (createdWorkf
 	}
 	result, err := a.store.CreateWorkflow(c, store.NewWorkflow{
 		Tenant: c.tenant, DefaultQueue: a.DefaultQueue, IdempotencyKey: key, Definition: in, Bytes: c.bodyBytes,
+		Traceparent: c.traceparent(),
 	})
 	c.markReplayed(err == nil && result.Duplicate)
 	return createdWorkflow{result.ID}, err

@@ -81,6 +81,14 @@ func (s *server) run(ctx context.Context, onReady func() error) error {
 		defer background(func(ctx context.Context) { upkeep.Run(ctx, st, s.upkeepOptions()) })()
 	}
 	if s.ServesAPI() {
+		if err := st.SetDefaultQueue(ctx, s.DefaultQueue); err != nil {
+			return err
+		}
+		var stopTracing func()
+		if s.apiOptions.Tracer, stopTracing, err = startTracing(ctx); err != nil {
+			return err
+		}
+		defer stopTracing()
 		ready = append(ready, "api_url", s.apiPort.url)
 		defer s.startHandlers(st, fail)()
 	}

@@ -17,6 +17,7 @@ type CreateJob struct {
 	Metadata       Object       `json:"metadata,omitzero"`
 	Tags           List[string] `json:"tags,omitzero" maxItems:"20"`
 	Dedupe         *Dedupe      `json:"dedupe,omitzero"`
+	Traceparent    string       `json:"traceparent,omitzero" doc:"The W3C trace that the job belongs to. Default: that of the request's header."`
 }
 
 // Draft is a checked job that is ready to be stored.
@@ -41,10 +42,10 @@ func (c *CreateJob) Draft(tenant, defaultQueue string) (Draft, error) {
 	draft := Draft{
 		Tenant: tenant, Queue: *cmp.Or(c.Config.Queue, &defaultQueue), Task: c.Task,
 		Payload: payload, Metadata: metadata, Settings: settings, Priority: c.Config.Priority,
-		RunAt: c.RunAt.Std(), IdempotencyKey: key, Extras: Extras{Controls: c.Config.Controls, Tags: tags, Dedupe: c.Dedupe},
+		RunAt: c.RunAt.Std(), IdempotencyKey: key, Extras: Extras{Controls: c.Config.Controls, Tags: tags, Dedupe: c.Dedupe, Traceparent: c.Traceparent},
 	}
 	return draft, cmp.Or(CheckName("task_name", c.Task), payloadErr, metadataErr, configErr, keyErr, tagsErr,
-		c.Dedupe.clean(c.RunAt), c.checkStartBy())
+		c.Dedupe.clean(c.RunAt), c.checkStartBy(), checkTraceparent(c.Traceparent))
 }
 
 func (c *CreateJob) checkStartBy() error {

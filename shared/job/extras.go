@@ -3,7 +3,9 @@ package job
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/queueflow/queueflow/shared/fault"
@@ -83,4 +85,18 @@ func CleanTags(tags []string) (clean []string, err error) {
 		}
 	}
 	return clean, nil
+}
+
+var traceparentForm = regexp.MustCompile(`^00-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
+
+// IsTraceparent reports whether s is a W3C traceparent. An id of all zeros is not one.
+func IsTraceparent(s string) bool {
+	return traceparentForm.MatchString(s) && strings.Trim(s[3:35], "0") != "" && strings.Trim(s[36:52], "0") != ""
+}
+
+func checkTraceparent(s string) error {
+	if s != "" && !IsTraceparent(s) {
+		return fault.Invalidf("traceparent must be a W3C traceparent of version 00")
+	}
+	return nil
 }

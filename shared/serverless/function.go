@@ -6,6 +6,7 @@ package serverless
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"os"
@@ -89,7 +90,7 @@ func (f *function) announce(ctx context.Context) error {
 	}
 	err := f.store.CheckSchema(ctx)
 	if err == nil {
-		err = f.store.MarkServerless(ctx)
+		err = errors.Join(f.store.MarkServerless(ctx), f.store.SetDefaultQueue(ctx, f.api.DefaultQueue))
 	}
 	if err == nil {
 		f.announcedAt = time.Now()

@@ -34,3 +34,8 @@ func (s *Store) ServerlessHasLeases(ctx context.Context) (bool, error) {
 		SELECT EXISTS (SELECT FROM queueflow.presence WHERE role = 'functions' AND seen_at > now() - interval '1 day')
 		   AND (SELECT id FROM queueflow.leases ORDER BY id LIMIT 1) IS NOT NULL`)
 }
+
+// SetDefaultQueue tells queueflow.enqueue where the handlers put jobs that name no queue.
+func (s *Store) SetDefaultQueue(ctx context.Context, queue string) error {
+	return s.exec(ctx, `UPDATE queueflow.defaults SET queue = $1 WHERE queue <> $1`, queue)
+}
