@@ -176,6 +176,7 @@ func TestReadsDoNotGrowWithHistory(t *testing.T) {
 	list := func(filter job.Filter, statuses ...job.Status) func() {
 		return func() { must(m.Jobs(m.ctx, acme, filter, statuses, Paging{Limit: 10})) }
 	}
+	byTask := job.Filter{Task: &rare}
 	reads := map[string]func(){
 		"all":      list(job.Filter{}, AllStatuses...),
 		"by queue": list(job.Filter{Queue: &rare}, AllStatuses...),
@@ -184,7 +185,7 @@ func TestReadsDoNotGrowWithHistory(t *testing.T) {
 		"stats":    func() { must(m.Stats(m.ctx, acme)) },
 		"queues":   func() { must(m.Queues(m.ctx, acme)) },
 		"scrape":   func() { must(m.Snapshot(m.ctx)) },
-		"letters":  func() { must(m.DeadLetters(m.ctx, acme, job.LetterFilter{Filter: job.Filter{Task: &rare}}, nil, Paging{Limit: 10})) },
+		"letters":  func() { must(m.DeadLetters(m.ctx, acme, job.LetterFilter{Filter: byTask}, nil, Paging{Limit: 10})) },
 		"replayed": func() { must(m.DeadLetters(m.ctx, acme, job.LetterFilter{}, new(true), Paging{Limit: 10})) },
 		"cancel":   func() { must(m.CancelMatching(m.ctx, acme, job.Filter{Task: &rare}, job.LiveStatuses, 10)) },
 	}

@@ -22,6 +22,7 @@ func routesOfWorkflow(id string) []route {
 		{"POST", path + "/signals/go", M{}},
 		{"POST", path + "/cancel", nil},
 		{"POST", path + "/retry", nil},
+		{"DELETE", path, nil},
 	}
 }
 
