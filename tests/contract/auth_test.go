@@ -32,11 +32,19 @@ func tenantRoutes(q wire.Queue, letter wire.DeadLetter) []route {
 		route{"POST", "/jobs/batch", M{"jobs": q.Jobs(1)}},
 		route{"POST", "/jobs/each", M{"jobs": q.Jobs(1)}},
 		route{"POST", "/jobs/cancel", M{}},
+		route{"POST", "/jobs/delete", M{"queue": q.Name}},
 		route{"POST", "/dlq/replay", M{}},
 		route{"POST", "/queues/" + q.Name + "/pause", nil},
 		route{"POST", "/queues/" + q.Name + "/resume", nil},
+		route{"PUT", "/queues/" + q.Name + "/settings", M{}},
+		route{"PUT", "/queues/" + q.Name + "/keys/a", M{"concurrency": 1}},
+		route{"DELETE", "/queues/" + q.Name + "/keys/a", nil},
+		route{"GET", "/queues/" + q.Name + "/settings", nil},
+		route{"GET", "/queues/" + q.Name + "/keys/a", nil},
+		route{"GET", "/queues/" + q.Name + "/events?after=0", nil},
 		route{"GET", "/jobs", nil},
 		route{"GET", "/dlq", nil},
+		route{"GET", "/dlq/groups", nil},
 		route{"GET", "/queues", nil},
 		route{"GET", "/stats", nil},
 		route{"GET", "/tasks", nil},
@@ -50,11 +58,15 @@ func ownerRoutes(letter wire.DeadLetter) []route {
 	return []route{
 		{"GET", job, nil},
 		{"GET", job + "/attempts", nil},
+		{"GET", job + "/explain", nil},
 		{"GET", job + "/wait", nil},
 		{"GET", job + "/events", nil},
 		{"POST", job + "/cancel", nil},
 		{"GET", dlq, nil},
 		{"POST", dlq + "/replay", nil},
+		{"POST", job + "/promote", nil},
+		{"DELETE", job, nil},
+		{"DELETE", dlq, nil},
 	}
 }
 
@@ -93,7 +105,8 @@ func TestTenantsAndWorkersKeepToTheirOwnRoutes(t *testing.T) {
 
 func TestReadOnlyTokenReadsEverythingAndChangesNothing(t *testing.T) {
 	t.Parallel()
-	q := newQueue(t)
+	q := queueWith(t, withEvents)
+	q.SetKey(t, "a", M{"concurrency": 2})
 	letter := bury(t, q)
 	before := q.Tenant.Stats().OK(t)
 	reader := readerOf(t, q.Tenant)
@@ -102,6 +115,8 @@ func TestReadOnlyTokenReadsEverythingAndChangesNothing(t *testing.T) {
 		switch {
 		case route.writes():
 			route.send(reader).Refused(t, http.StatusForbidden)
+		case strings.HasSuffix(route.path, "/events?after=0"):
+			require.Equal(t, letter.JobID, reader.Feed(t, q.Name, "after=0").Next(t, 1)[0].JobID)
 		case strings.HasSuffix(route.path, "/events"):
 			require.Equal(t, wire.Failed, reader.Watch(t, letter.JobID).Next(t).Status)
 		default:

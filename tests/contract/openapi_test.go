@@ -35,7 +35,7 @@ func TestEveryDocumentedRouteIsServed(t *testing.T) {
 
 func TestEventStreamsAreDocumented(t *testing.T) {
 	t.Parallel()
-	for _, path := range []string{"/jobs/{id}/events", "/workflows/{id}/events"} {
+	for _, path := range []string{"/jobs/{id}/events", "/workflows/{id}/events", "/queues/{queue}/events"} {
 		operation := target.anonymous.Spec.Paths[wire.Prefix+path]["get"]
 		require.Contains(t, operation.Responses, "200")
 		require.Contains(t, operation.Responses["200"].Content, "text/event-stream")
