@@ -1,0 +1,5 @@
+//go:build long
+
+package faults
+
+const backlog = 200_000
