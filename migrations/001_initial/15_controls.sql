@@ -57,6 +57,7 @@ CREATE TABLE queueflow.starts (
     expires_at timestamptz NOT NULL,
     total      bigint NOT NULL,
     jobs       integer NOT NULL,
+    lane       uuid NOT NULL, -- the line of the key ''
     PRIMARY KEY (line, at, total)
 ) WITH (vacuum_truncate = false);
 CREATE INDEX starts_by_expiry ON queueflow.starts (expires_at) WHERE expires_at IS NOT NULL;

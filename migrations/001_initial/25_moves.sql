@@ -24,7 +24,13 @@ LANGUAGE sql STABLE AS $$
     SELECT CASE WHEN line IS NULL THEN rank ELSE queueflow.rank_if(queueflow.is_by_key(tenant, queue), rank) END
 $$;
 
--- A job that has moved. `line` is set if the job is parked, `status` if that has changed, and
+-- The line that a job's end should give a turn to, if any.
+CREATE FUNCTION queueflow.line_to_turn(tenant text, queue text, line uuid, rank bigint) RETURNS uuid
+LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN line IS NOT NULL AND (queueflow.is_parked(rank) OR queueflow.is_by_key(tenant, queue)) THEN line END
+$$;
+
+-- A job that has moved. `line` is set if that needs a turn, `status` if that has changed, and
 -- `freed` if the job gave up a slot that some limit counts.
 CREATE TYPE queueflow.move AS (
     id uuid, tenant text, queue text, status queueflow.status, at timestamptz, line uuid, is_step boolean, freed boolean);

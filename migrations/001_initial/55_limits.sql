@@ -39,6 +39,11 @@ BEGIN
     total := coalesce((SELECT s.total FROM queueflow.starts s WHERE line = p_line ORDER BY at DESC, s.total DESC LIMIT 1), 0);
     SELECT * INTO oldest FROM queueflow.starts s WHERE line = p_line AND at > p_now - span ORDER BY at, s.total LIMIT 1;
     free := greatest(0, p_limit - coalesce(total - oldest.total + oldest.jobs, 0));
+    -- After the limit is lowered, more than the oldest may have to pass.
+    IF total - oldest.total >= p_limit THEN
+        SELECT * INTO oldest FROM queueflow.starts s
+        WHERE line = p_line AND at > oldest.at AND s.total > allowance.total - p_limit ORDER BY at, s.total LIMIT 1;
+    END IF;
     next_at := oldest.at + span;
 END $$;
 
@@ -73,7 +78,7 @@ RETURNS TABLE (free bigint, slots bigint, unparked boolean, blocked text, until 
 LANGUAGE sql STABLE AS $$
     SELECT CASE WHEN why.blocked IS NULL THEN least(busy.slots, (s.rate).free) ELSE 0 END, busy.slots, busy.unparked, why.blocked,
            CASE why.blocked WHEN 'paused' THEN s.paused_until WHEN 'rate' THEN (s.rate).next_at
-                            -- A job leased before the setting gives no turn when it ends.
+                            -- A job leased before the setting may have ended too soon to see it.
                             WHEN 'full' THEN CASE WHEN busy.unparked THEN p_now + interval '250 milliseconds' END
                             ELSE (s.fifo).recheck_at END,
            (s.fifo).id, (s.fifo).address, s.rate_secs, (s.rate).total
@@ -186,7 +191,8 @@ BEGIN
         SELECT s.*, coalesce(t.jobs, 0) AS jobs FROM shared s FULL JOIN (SELECT line, count(*) AS jobs FROM taken GROUP BY line) t USING (line)
     ), admitted AS (
         INSERT INTO queueflow.starts
-        SELECT line, p_now, p_now + rate_secs * interval '1 second', rate_total + jobs, jobs FROM served WHERE jobs > 0 AND rate_secs IS NOT NULL
+        SELECT line, p_now, p_now + rate_secs * interval '1 second', rate_total + jobs, jobs, unkeyed
+        FROM served WHERE jobs > 0 AND rate_secs IS NOT NULL
     ), next_turns AS (
         INSERT INTO queueflow.turns
         SELECT CASE WHEN share = 0 THEN at                                  -- keeps its place
@@ -243,7 +249,7 @@ BEGIN
 
     IF lane.rate_limit IS NOT NULL AND picked.rows <> '{}' THEN
         INSERT INTO queueflow.starts VALUES (
-            own, p_now, p_now + lane.rate_secs * interval '1 second', rate.total + cardinality(picked.rows), cardinality(picked.rows));
+            own, p_now, p_now + lane.rate_secs * interval '1 second', rate.total + cardinality(picked.rows), cardinality(picked.rows), own);
     END IF;
     RETURN picked;
 END $$;

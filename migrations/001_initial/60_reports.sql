@@ -40,8 +40,8 @@ BEGIN
         SELECT tenant, queue, -count(*), count(*) FROM ended GROUP BY tenant, queue
     )
     SELECT array_agg(n), array_agg(date_part('epoch', now - leased_at)), queueflow.after_moves(
-        array_agg((id, tenant, queue, 'completed', now, CASE WHEN queueflow.is_parked(rank) THEN line END, is_step, limited)::queueflow.move)
-        FILTER (WHERE is_step OR limited OR queueflow.is_parked(rank) OR EXISTS (SELECT FROM queueflow.feeds)))
+        array_agg((id, tenant, queue, 'completed', now, queueflow.line_to_turn(tenant, queue, line, rank), is_step, limited)::queueflow.move)
+        FILTER (WHERE is_step OR limited OR line IS NOT NULL OR EXISTS (SELECT FROM queueflow.feeds)))
     INTO positions, ran_secs, wake FROM ended;
 END $$;
 
@@ -115,7 +115,7 @@ BEGIN
            array_agg(DISTINCT queue) FILTER (WHERE destination = 'ready') || queueflow.after_moves(
                array_agg((id, tenant, queue,
                           CASE WHEN destination = 'outcomes' THEN 'failed' ELSE queueflow.waiting_status(deliveries + spent::integer) END,
-                          now, CASE WHEN queueflow.is_parked(next_rank) THEN line END, is_step, limited)::queueflow.move)
-               FILTER (WHERE is_step OR limited OR queueflow.is_parked(next_rank) OR EXISTS (SELECT FROM queueflow.feeds)))
+                          now, CASE WHEN queueflow.is_parked(greatest(rank, next_rank)) THEN line END, is_step, limited)::queueflow.move)
+               FILTER (WHERE is_step OR limited OR queueflow.is_parked(greatest(rank, next_rank)) OR EXISTS (SELECT FROM queueflow.feeds)))
     INTO positions, ran_secs, dead, retrying, handed_back, wake FROM placed;
 END $$;

@@ -51,7 +51,7 @@ BEGIN
             FROM caught GROUP BY tenant, queue
         )
         SELECT array_agg(id), wake || queueflow.after_moves(array_agg(
-            (id, tenant, queue, 'cancelled', clock_timestamp(), CASE WHEN queueflow.is_parked(rank) THEN line END, is_step, limited)::queueflow.move))
+            (id, tenant, queue, 'cancelled', clock_timestamp(), queueflow.line_to_turn(tenant, queue, line, rank), is_step, limited)::queueflow.move))
         INTO caught_ids, wake FROM caught;
         cancelled := cancelled || caught_ids;
     END LOOP;

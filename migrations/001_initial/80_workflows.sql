@@ -123,7 +123,8 @@ CREATE VIEW queueflow.step_states AS
 SELECT s.*, CASE
     WHEN s.status <> 'pending' OR NOT s.started THEN s.status
     WHEN s.job_id IS NULL OR s.items ->> 'completed' <> '0' OR s.items ->> 'failed' <> '0' OR EXISTS (
-        SELECT FROM queueflow.jobs_of_step(s.workflow_id, s.number, s.run) j
+        -- A fan-out's items start in order, so its first few tell.
+        SELECT FROM (SELECT id FROM queueflow.jobs_of_step(s.workflow_id, s.number, s.run) LIMIT 100) j
         WHERE (SELECT status FROM queueflow.job_states WHERE id = j.id) NOT IN ('pending', 'retrying')) THEN 'running'
     ELSE 'pending' END AS shown_status
 FROM queueflow.steps s;

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/queueflow/queueflow/shared/job"
@@ -68,7 +70,13 @@ type advancer struct {
 	next   []*flow // sub-workflows to create or cancel, once this wave is written
 }
 
-func (s *Store) advance(t *tx, flows []*flow) error {
+func (s *Store) advance(t *tx, flows []*flow) (err error) {
+	// The note that caused a panic would still be there, and bring down every daemon in turn.
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
 	a := &advancer{tx: t, store: s, budget: startBudget}
 	for ; len(flows) > 0; flows, a.next = a.next, nil {
 		if err := a.wave(flows); err != nil {

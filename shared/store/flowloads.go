@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
@@ -136,8 +137,7 @@ func (l *flowLoads) queueHeaders(b *pgx.Batch) {
 // A large plan is left out until it is asked for: a join's lists every step that it waits for.
 const stepsSQL = `
 SELECT n, s.number, s.name, s.run, s.status, s.waiting, s.started, s.passed, s.error, s.job_id, s.child_id, s.items::text,
-       CASE WHEN wanted THEN s.definition END, CASE WHEN wanted THEN s.dependents END,
-       (SELECT body FROM queueflow.signals g WHERE wanted AND g.workflow_id = s.workflow_id AND g.name = s.signal)
+       CASE WHEN wanted THEN s.definition END, CASE WHEN wanted THEN s.dependents END
 FROM unnest($1::uuid[], $2::integer[], $3::integer[], $4::boolean[]) WITH ORDINALITY AS r (id, first, last, with_plans, n), LATERAL (
 	SELECT *, r.with_plans OR signal IS NULL AND octet_length(definition) + pg_column_size(dependents) < 600 AS wanted
 	FROM queueflow.steps WHERE workflow_id = r.id AND number BETWEEN r.first AND r.last OFFSET 0) s`
@@ -156,18 +156,43 @@ func (l *flowLoads) queueSteps(b *pgx.Batch) {
 		var r stepRow
 		_, err := pgx.ForEachRow(rows, []any{
 			&n, &r.Number, &r.Name, &r.Run, (*string)(&r.Status), &r.Waiting, &r.Started, &r.Passed, &r.Error,
-			&r.jobID, &r.childID, &r.items, &r.definition, &r.dependents, &r.signal,
+			&r.jobID, &r.childID, &r.items, &r.definition, &r.dependents,
 		}, func() error { return r.addTo(l.ranges[n-1].flow) })
 		return err
 	})
+	if slices.Contains(withPlans, true) {
+		b.Queue(signalsSQL, ids, firsts, lasts, withPlans).Query(l.scanSignals)
+	}
+}
+
+// A body is loaded once, however many steps wait for it.
+const signalsSQL = `
+SELECT n, numbers, g.body FROM (
+	SELECT r.id, s.signal, min(n) AS n, array_agg(s.number) AS numbers
+	FROM unnest($1::uuid[], $2::integer[], $3::integer[], $4::boolean[]) WITH ORDINALITY AS r (id, first, last, with_plans, n), LATERAL (
+		SELECT number, signal FROM queueflow.steps WHERE r.with_plans AND workflow_id = r.id AND number BETWEEN r.first AND r.last OFFSET 0) s
+	WHERE s.signal IS NOT NULL GROUP BY r.id, s.signal) waiting,
+	LATERAL (SELECT body FROM queueflow.signals WHERE workflow_id = waiting.id AND name = waiting.signal OFFSET 0) g`
+
+func (l *flowLoads) scanSignals(rows pgx.Rows) error {
+	var n int64
+	var numbers []int32
+	var body []byte
+	_, err := pgx.ForEachRow(rows, []any{&n, &numbers, &body}, func() error {
+		for _, number := range numbers {
+			l.ranges[n-1].Nodes[number].Plan.Signal = body
+		}
+		return nil
+	})
+	return err
 }
 
 // stepRow is a step as it is scanned. One stepRow may be used for row after row.
 type stepRow struct {
 	workflow.Node
-	jobID, childID            pgtype.UUID
-	items, definition, signal []byte
-	dependents                []int32
+	jobID, childID    pgtype.UUID
+	items, definition []byte
+	dependents        []int32
 }
 
 func (r *stepRow) addTo(f *flow) (err error) {
@@ -180,7 +205,7 @@ func (r *stepRow) addTo(f *flow) (err error) {
 		}
 	}
 	if err == nil && node.Plan == nil && r.definition != nil {
-		node.Plan = &workflow.Plan{Dependents: r.dependents, Signal: r.signal, Bytes: len(r.definition)}
+		node.Plan = &workflow.Plan{Dependents: r.dependents, Bytes: len(r.definition)}
 		err = json.Unmarshal(r.definition, &node.Plan.Step, job.Verbatim)
 	}
 	if err != nil {

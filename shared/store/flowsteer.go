@@ -85,7 +85,15 @@ func (s *Store) CancelWorkflow(ctx context.Context, tenant string, id job.ID) er
 
 // RetryWorkflow runs again the steps of an ended workflow that did not succeed.
 func (s *Store) RetryWorkflow(ctx context.Context, tenant string, id job.ID) error {
-	_, err := s.steer(ctx, &tenant, id, func(_ *tx, status workflow.Status) ([]workflow.Event, error) {
+	_, err := s.steer(ctx, &tenant, id, func(t *tx, status workflow.Status) ([]workflow.Event, error) {
+		var root job.ID
+		t.Queue(`SELECT root_id FROM queueflow.workflows WHERE id = $1`, uuidOf(id)).QueryRow(into(&root))
+		if err := t.flush(); err != nil {
+			return nil, err
+		}
+		if root != id { // its parent's retry would run the same steps again
+			return nil, fault.Conflictf("this is a sub-workflow; retry workflow %s", root)
+		}
 		if !status.Final() || status == workflow.Completed {
 			return nil, fault.Conflictf("workflow is %s; only a failed, partially failed or cancelled one can be retried", status)
 		}

@@ -231,3 +231,15 @@ func TestRowsThatHaveLapsedAreForgotten(t *testing.T) {
 	require.Equal(t, []int{0, 1}, []int{b.number(`SELECT count(*) FROM queueflow.starts`), b.number(`SELECT count(*) FROM queueflow.dedupe_keys`)})
 	require.Equal(t, live, b.enqueue(task("other"), unique))
 }
+
+func TestNoKeyIsStrandedWhenSettingsGoAndComeBack(t *testing.T) {
+	b := newBench(t)
+	b.limit(job.QueueSettings{KeyConcurrency: new(int32(10_000))})
+	b.fill(5000, key("a"))
+	b.fill(10, key("b"))
+	// As if another change came between two batches of the work that follows the first.
+	b.sql(`UPDATE queueflow.queues SET key_concurrency = NULL`)
+	require.True(t, must(b.realignSome(b.ctx, acme, mail)))
+	b.ok(b.SetKeySettings(b.ctx, acme, mail, "other", &job.KeySettings{Concurrency: new(int32(1))}))
+	require.Equal(t, 5010, b.drain(job.Complete))
+}

@@ -55,7 +55,7 @@ var takeDueNotesSQL = takeNotesSQL(`
 
 // Whoever holds the family's lock may take its notes: a daemon that has locked one will let it go.
 var takeOwnNotesSQL = takeNotesSQL(`
-	SELECT ctid AS address, * FROM queueflow.notes WHERE due <= clock_timestamp() AND workflow_id = $2 ORDER BY due FOR UPDATE`)
+	SELECT ctid AS address, * FROM queueflow.notes WHERE due <= (SELECT clock_timestamp()) AND workflow_id = $2 ORDER BY due FOR UPDATE`)
 
 // notesInto reads taken notes as the events of their workflows.
 func notesInto(flows *[]*flow) func(pgx.Rows) error {
@@ -124,7 +124,7 @@ func (s *Store) advanceDue(ctx context.Context) (found bool, err error) {
 		}
 		return s.advance(t, flows)
 	})
-	if err == nil || len(flows) == 0 || fault.KindOf(err) == fault.Unavailable && !rolledBack(err) {
+	if err == nil || len(flows) == 0 {
 		return len(flows) > 0, err
 	}
 
@@ -141,4 +141,4 @@ func (s *Store) advanceDue(ctx context.Context) (found bool, err error) {
 }
 
 const postponeNotesSQL = `
-UPDATE queueflow.notes SET due = now() + interval '10 seconds' WHERE due <= now() AND workflow_id = $1`
+UPDATE queueflow.notes SET due = now() + interval '30 seconds' WHERE due <= now() AND workflow_id = $1`

@@ -108,10 +108,16 @@ func queueHeartbeats(b *pgx.Batch, entries []*entry) {
 	}
 	b.Queue(`SELECT * FROM queueflow.extend_leases($1, $2, $3)`, ids, secrets, secs).Query(func(rows pgx.Rows) error {
 		var n int64
+		extended := make(map[job.ID]job.ID, len(entries))
 		_, err := pgx.ForEachRow(rows, []any{&n}, func() error {
-			entries[n-1].applied = true
+			extended[entries[n-1].id] = entries[n-1].secret
 			return nil
 		})
+		// A lease is updated once however many of the heartbeats name it.
+		for _, e := range entries {
+			secret, found := extended[e.id]
+			e.applied = found && secret == e.secret
+		}
 		return err
 	})
 }

@@ -97,7 +97,7 @@ func (s *Store) SetQueueSettings(ctx context.Context, tenant, queue string, q jo
 	})
 	if err == nil {
 		// A line that the old limits blocked may be free under the new.
-		err = s.exec(ctx, `
+		err = s.exec(context.WithoutCancel(ctx), `
 			INSERT INTO queueflow.turns
 			SELECT min(created_at), line, $1, $2 FROM queueflow.ready
 			WHERE tenant = $1 AND queue = $2 AND queueflow.is_parked(rank) AND queueflow.is_by_key($1, $2) GROUP BY line`, tenant, queue)
@@ -105,21 +105,41 @@ func (s *Store) SetQueueSettings(ctx context.Context, tenant, queue string, q jo
 	if err != nil {
 		return err
 	}
-	return s.realign(ctx, tenant, queue)
+	return s.catchUp(ctx, tenant, queue, "")
 }
 
-// realign brings the backlog into line with the settings, a batch to a transaction. Limits hold
-// meanwhile, and claims would finish the work if this stopped.
-func (s *Store) realign(ctx context.Context, tenant, queue string) (err error) {
+// A rate whose span has grown must remember its starts for longer.
+const keepStartsSQL = `
+WITH longest AS MATERIALIZED (
+	SELECT greatest(rate_secs, key_rate_secs, (SELECT rate_secs FROM queueflow.key_overrides WHERE line = queueflow.line_of($1, $2, $3)))
+	       * interval '1 second' AS span
+	FROM queueflow.queues WHERE (tenant, queue) = ($1, $2))
+UPDATE queueflow.starts SET expires_at = at + (SELECT span FROM longest)
+WHERE (SELECT span IS NOT NULL FROM longest) AND lane = (SELECT queueflow.line_of($1, $2, '')) AND expires_at < at + (SELECT span FROM longest)`
+
+// catchUp brings what is stored into line with a change to the settings of a lane or of one key. It
+// moves the backlog a batch to a transaction, and the limits hold meanwhile. If it stopped, claims
+// would park the rest, or take what is left parked after other jobs.
+func (s *Store) catchUp(ctx context.Context, tenant, queue, key string) error {
 	defer s.wake(queue)
+	ctx = context.WithoutCancel(ctx)
+	err := s.exec(ctx, keepStartsSQL, tenant, queue, key)
 	for more := true; more && err == nil; {
-		err = s.run(context.WithoutCancel(ctx), func(b *pgx.Batch) {
-			b.Queue(`SELECT queueflow.begin_claim($1, NULL), queueflow.lock_limits($1)`, queue)
-			b.Queue(`SELECT queueflow.realign($1, $2, queueflow.is_by_key($1, $2))`, tenant, queue).QueryRow(into(&more))
-			b.Queue(`DELETE FROM queueflow.turns WHERE tenant = $1 AND queue = $2 AND (SELECT NOT queueflow.is_by_key($1, $2))`, tenant, queue)
-		})
+		more, err = s.realignSome(ctx, tenant, queue)
 	}
 	return err
+}
+
+func (s *Store) realignSome(ctx context.Context, tenant, queue string) (more bool, err error) {
+	err = s.run(ctx, func(b *pgx.Batch) {
+		b.Queue(`SELECT queueflow.begin_claim($1, NULL), queueflow.lock_limits($1)`, queue)
+		b.Queue(`SELECT queueflow.realign($1, $2, queueflow.is_by_key($1, $2))`, tenant, queue).QueryRow(into(&more))
+		// Parked jobs keep their turns, in case a per-key setting comes back.
+		b.Queue(`DELETE FROM queueflow.turns WHERE tenant = $1 AND queue = $2 AND (SELECT NOT queueflow.is_by_key($1, $2))
+				AND (SELECT rank FROM queueflow.ready WHERE queue = $2 AND tenant = $1 AND queueflow.is_parked(rank) ORDER BY rank LIMIT 1) IS NULL`,
+			tenant, queue)
+	})
+	return more, err
 }
 
 // KeySettings returns the override of one key.
@@ -160,5 +180,5 @@ func (s *Store) SetKeySettings(ctx context.Context, tenant, queue, key string, k
 	if err != nil {
 		return err
 	}
-	return s.realign(ctx, tenant, queue)
+	return s.catchUp(ctx, tenant, queue, key)
 }

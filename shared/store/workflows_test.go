@@ -140,3 +140,13 @@ func TestRetentionLeavesNothingOfAWorkflow(t *testing.T) {
 		require.Zero(t, b.number(`SELECT count(*) FROM queueflow.`+table), table)
 	}
 }
+
+func TestASubWorkflowIsRetriedOnlyThroughItsRoot(t *testing.T) {
+	b := newBench(t)
+	root := b.create("", workflow.CreateStep{Name: "child", Workflow: &workflow.CreateWorkflow{Name: "child", Steps: []workflow.CreateStep{step("a")}}})
+	b.ok(b.CancelWorkflow(b.ctx, acme, root))
+	child := must(b.WorkflowProgress(b.ctx, acme, root)).Steps[0].ChildID
+	require.ErrorContains(t, b.RetryWorkflow(b.ctx, acme, *child), root.String())
+	b.ok(b.RetryWorkflow(b.ctx, acme, root))
+	require.Len(t, b.claim(10), 1)
+}

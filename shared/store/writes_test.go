@@ -214,3 +214,10 @@ func TestAFloorNeverHidesAJobThatThisProcessHandedBack(t *testing.T) {
 	b.report(job.Release, leases[0])
 	require.Equal(t, idsOf(leases[:1]), idsOf(b.claim(1)))
 }
+
+func TestHeartbeatsThatShareACommitAreAllAccepted(t *testing.T) {
+	b := newBench(t)
+	b.enqueue()
+	lease := b.claim(1)[0]
+	b.report(job.Heartbeat, lease, lease)
+}

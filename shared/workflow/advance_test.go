@@ -259,3 +259,13 @@ func TestAnEndingLooksOnlyAtTheStepsItReaches(t *testing.T) {
 	}
 	require.Equal(t, 1, w.starts[1000])
 }
+
+func TestAConditionThatWouldTakeAgesFailsItsStep(t *testing.T) {
+	when := &Condition{All: slices.Repeat([]Condition{{Path: new("big")}}, 100)}
+	w := newWorld(t, &CreateWorkflow{
+		Name: "w", Context: job.With(job.Empty, job.MemberOf("big", make([]byte, 500_000))),
+		Steps: []CreateStep{{Name: "a", Task: "t", When: when}},
+	})
+	w.advance(1, Event{Kind: Begin})
+	require.Contains(t, w.full.Error, "its condition would read more than")
+}

@@ -10,7 +10,11 @@ import (
 	"github.com/queueflow/queueflow/shared/job"
 )
 
-const maxConditionNodes = 256
+const (
+	maxConditionNodes = 256
+	// Each path counts the whole member of the context that it starts in.
+	maxConditionBytes = 16 << 20
+)
 
 // Condition is a test of the context. A node has exactly one of path, all, any and not.
 type Condition struct {

@@ -3,6 +3,8 @@ package workflow
 import (
 	"fmt"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/queueflow/queueflow/shared/job"
 )
 
@@ -27,9 +29,7 @@ func (a *advance) start(n *Node) {
 		return
 	}
 	a.Spent += startCost + max(plan.Bytes, len(step.Payload))
-	if step.When != nil && !step.When.holds(a.lookup) {
-		n.Passed = true
-		a.end(n, StepSkipped, conditionNotMet)
+	if step.When != nil && !a.meetsCondition(n, step.When) {
 		return
 	}
 
@@ -48,6 +48,26 @@ func (a *advance) start(n *Node) {
 	case step.Signal == nil:
 		a.Jobs = append(a.Jobs, Jobs{Node: n, ContextSeq: a.ContextSeq, ContextBytes: a.ContextBytes})
 	}
+}
+
+// meetsCondition tests a step's condition, and ends the step unless it holds.
+func (a *advance) meetsCondition(n *Node, when *Condition) bool {
+	limit := a.Spent + maxConditionBytes
+	holds := when.holds(func(path string) jsontext.Value {
+		if a.Spent > limit {
+			return nil
+		}
+		return a.lookup(path)
+	})
+	switch {
+	case a.Spent > limit:
+		a.fail(n, fmt.Sprintf("its condition would read more than %d bytes of the context, which is the limit", maxConditionBytes))
+		return false
+	case !holds:
+		n.Passed = true
+		a.end(n, StepSkipped, conditionNotMet)
+	}
+	return holds
 }
 
 func (a *advance) startChild(n *Node, step *CreateStep) {
