@@ -153,7 +153,8 @@ END $$;
 CREATE FUNCTION queueflow.enqueue(tenant text, task text, payload json DEFAULT NULL, options jsonb DEFAULT NULL) RETURNS uuid
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
-SET jit = off SET max_parallel_workers_per_gather = 0 SET plan_cache_mode = force_generic_plan AS $$
+SET jit = off SET max_parallel_workers_per_gather = 0 SET plan_cache_mode = force_generic_plan
+SET standard_conforming_strings = on AS $$
 #variable_conflict use_variable
 DECLARE
     -- current_user is the owner here.
@@ -195,4 +196,3 @@ BEGIN
         p_extras => array_remove(ARRAY[extras], NULL), p_steps => '{}', p_keys => array_remove(ARRAY[key], NULL), p_key_scope => 'job',
         p_batch_key => NULL, p_secret => NULL, p_term_secs => 0, p_claim_id => NULL)).holders[1], id);
 END $$;
-REVOKE ALL ON FUNCTION queueflow.enqueue FROM PUBLIC;

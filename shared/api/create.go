@@ -43,6 +43,7 @@ func (a *API) createJob(c *call, in *job.CreateJob) (createdJob, error) {
 	if draft.IdempotencyKey = cmp.Or(draft.IdempotencyKey, key); key != "" && key != draft.IdempotencyKey {
 		return createdJob{}, fault.Invalidf("idempotency_key differs from the %s header; give only one", keyHeader)
 	}
+	c.traceQueue(draft)
 	results, err := a.store.Enqueue(c, []job.Draft{draft})
 	if err != nil {
 		return createdJob{}, err
@@ -78,6 +79,7 @@ func (a *API) createBatch(c *call, in *createBatch) (createdBatch, error) {
 			return createdBatch{}, fault.Within(fmt.Sprintf("jobs[%d].", i), err)
 		}
 	}
+	c.traceQueue(drafts...)
 
 	var results []store.Enqueued
 	var replayed bool
@@ -128,6 +130,7 @@ func (a *API) createEach(c *call, in *createEach) (createdEach, error) {
 			drafts = append(drafts, draft)
 		}
 	}
+	c.traceQueue(drafts...)
 	stored, err := a.store.Enqueue(c, drafts)
 	if err != nil {
 		return createdEach{}, err

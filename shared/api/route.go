@@ -130,7 +130,7 @@ type call struct {
 func (a *API) serve(rt *route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := &call{Context: r.Context(), w: w, r: r}
-		endSpan := a.startSpan(rt, r)
+		endSpan := a.startSpan(rt, c)
 		var err error
 		defer func() {
 			if p := recover(); p != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/queueflow/queueflow/shared/demo"
 	"github.com/queueflow/queueflow/shared/metrics"
 	"github.com/queueflow/queueflow/shared/store"
+	"github.com/queueflow/queueflow/shared/tracing"
 	"github.com/queueflow/queueflow/shared/upkeep"
 )
 
@@ -84,11 +85,9 @@ func (s *server) run(ctx context.Context, onReady func() error) error {
 		if err := st.SetDefaultQueue(ctx, s.DefaultQueue); err != nil {
 			return err
 		}
-		var stopTracing func()
-		if s.apiOptions.Tracer, stopTracing, err = startTracing(ctx); err != nil {
-			return err
-		}
-		defer stopTracing()
+		spans := tracing.Start(ctx)
+		defer spans.Stop()
+		s.apiOptions.Tracer = spans.Tracer
 		ready = append(ready, "api_url", s.apiPort.url)
 		defer s.startHandlers(st, fail)()
 	}

@@ -50,6 +50,8 @@ func (d *Definition) template() (job.CreateJob, error) {
 		return template, fault.Invalidf("config.start_by does not apply to a schedule: it would cancel every job after that time")
 	case d.IdempotencyKey != "":
 		return template, fault.Invalidf("idempotency_key does not apply to a schedule, which gives each job a key of its own")
+	case d.Traceparent != "":
+		return template, fault.Invalidf("traceparent does not apply to a schedule: it would put every job in one trace")
 	case d.Queue == nil:
 		return template, nil
 	case d.Config.Queue != nil && *d.Config.Queue != *d.Queue:

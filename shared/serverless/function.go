@@ -19,6 +19,7 @@ import (
 	"github.com/queueflow/queueflow/shared/config"
 	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/store"
+	"github.com/queueflow/queueflow/shared/tracing"
 )
 
 const (
@@ -34,6 +35,7 @@ const (
 type function struct {
 	api   *api.API
 	store *store.Store
+	spans tracing.Exporter
 
 	mu          sync.Mutex
 	announcedAt time.Time
@@ -48,8 +50,9 @@ func newFunction(maxStream time.Duration) *function {
 	st := open(&settings, &settings.Database)
 	opts, err := api.OptionsFrom(&settings.API)
 	exitOn(err)
-	opts.MaxWait, opts.MaxStream = maxWait, maxStream
-	return &function{api: api.New(st, opts), store: st}
+	spans := tracing.Start(context.Background())
+	opts.MaxWait, opts.MaxStream, opts.Tracer = maxWait, maxStream, spans.Tracer
+	return &function{api: api.New(st, opts), store: st, spans: spans}
 }
 
 // open reads settings from the environment, and makes a store for the database among them.
@@ -72,6 +75,7 @@ func exitOn(err error) {
 }
 
 func (f *function) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	defer f.spans.Flush()
 	defer f.store.Flush()
 	if err := f.announce(r.Context()); err != nil {
 		slog.Error("cannot serve", "error", fault.Cause(err))

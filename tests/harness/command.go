@@ -38,5 +38,6 @@ func BareCommand(binary string, flags ...string) *exec.Cmd {
 }
 
 func isServerSetting(variable string) bool {
-	return strings.HasPrefix(variable, "QUEUEFLOW_") || strings.HasPrefix(variable, "DATABASE_URL=")
+	return strings.HasPrefix(variable, "QUEUEFLOW_") || strings.HasPrefix(variable, "DATABASE_URL=") ||
+		strings.HasPrefix(variable, "OTEL_")
 }
