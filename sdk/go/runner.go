@@ -41,7 +41,7 @@ func (w *Worker) runJob(job *heldJob) Report {
 	if job.Err() != nil {
 		return job.abandoned() // cancelled or lost while it was prefetched
 	}
-	handle, known := w.handlers[job.Job.Task]
+	handle, known := w.handlerFor(job.Job.Task)
 	if !known {
 		return w.unknownTask(job.Lease)
 	}

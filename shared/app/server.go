@@ -13,6 +13,7 @@ import (
 	"github.com/queueflow/queueflow/shared/config"
 	"github.com/queueflow/queueflow/shared/demo"
 	"github.com/queueflow/queueflow/shared/metrics"
+	"github.com/queueflow/queueflow/shared/push"
 	"github.com/queueflow/queueflow/shared/store"
 	"github.com/queueflow/queueflow/shared/upkeep"
 )
@@ -23,6 +24,7 @@ type server struct {
 	apiPort     *port // nil in mode daemon
 	metricsPort *port
 	apiOptions  api.Options
+	pusher      *push.Pusher // nil unless a queue is pushed
 }
 
 // Serve runs a server on the database and with the credentials that the settings name.
@@ -52,6 +54,12 @@ func newServer(settings *config.Settings) (s *server, err error) {
 	if s.metricsPort, err = listen(s.Host, s.MetricsPort, "--metrics-port"); err != nil {
 		s.close()
 		return nil, err
+	}
+	if s.RunsDaemon() && len(s.Push) > 0 {
+		if s.pusher, err = s.newPusher(); err != nil {
+			s.close()
+			return nil, err
+		}
 	}
 	return s, nil
 }
@@ -91,6 +99,9 @@ func (s *server) run(ctx context.Context, onReady func() error) error {
 		defer stopTracing()
 		ready = append(ready, "api_url", s.apiPort.url)
 		defer s.startHandlers(st, fail)()
+	}
+	if s.pusher != nil {
+		defer s.startPushing(fail)()
 	}
 
 	if err := onReady(); err != nil {

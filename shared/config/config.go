@@ -78,6 +78,10 @@ type Daemon struct {
 	JanitorIntervalSecs   float64 `default:"1" help:"Pause between the janitor's other passes."`
 	ServerURL             string  `placeholder:"URL" help:"The API's URL, where the handlers run elsewhere."`
 	JanitorBatch          int     `default:"1000" help:"Most jobs in one of the janitor's transactions."`
+
+	Push            []string `placeholder:"QUEUE=URL" help:"POST a queue's jobs to a URL. Repeat it, or separate entries by commas."`
+	PushSecret      string   `placeholder:"SECRET" help:"Signs pushed jobs: whsec_ and a key in base64."`
+	PushConcurrency int      `default:"10" help:"Most requests in flight for each pushed queue."`
 }
 
 // Parse fills target, which is a Settings or some of its groups, or exits with a usage message.
@@ -107,7 +111,8 @@ func (s *Settings) Check() error {
 			within("--dlq-retention-hours", s.DLQRetentionHours, 0, maxHours),
 			within("--retention-interval-secs", s.RetentionIntervalSecs, 0.01, maxSecs),
 			within("--janitor-interval-secs", s.JanitorIntervalSecs, 0.01, maxSecs),
-			within("--janitor-batch", s.JanitorBatch, 1, 100_000))
+			within("--janitor-batch", s.JanitorBatch, 1, 100_000),
+			within("--push-concurrency", s.PushConcurrency, 1, 10_000))
 	}
 	return err
 }
