@@ -1,11 +1,12 @@
 GOLANGCI_LINT ?= golangci-lint
+CFN_LINT      ?= cfn-lint
 TESTFLAGS     ?=
 BENCH         ?= all
 
-.PHONY: help run test test-all lint bench
+.PHONY: help run test test-all lint lint-template bench deploy
 
 help: ## Show this list
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 run: ## Start a server with a private PostgreSQL and the demo tasks
 	go run ./local --demo
@@ -20,5 +21,34 @@ lint: ## Run go vet and golangci-lint
 	go vet -tags long ./...
 	$(GOLANGCI_LINT) run
 
+lint-template: ## Run cfn-lint on the SAM template
+	$(CFN_LINT) template.yaml
+
 bench: ## Run the benchmarks (BENCH="drain --runs 3" picks one)
 	@go run ./tests/bench $(BENCH)
+
+STACK      ?= queueflow
+REPOSITORY ?= queueflow
+# ECS replaces the daemon only if its tag changes.
+TAG        := $(shell date -u +%Y%m%d-%H%M%S)
+
+deploy: ## Deploy to AWS (REGISTRY=... PARAMETERS="Name=value ..."; see docs/aws.md)
+	$(if $(REGISTRY),,$(error set REGISTRY to the host of your ECR registry))
+	sam build --build-in-source
+	docker build --platform linux/arm64 --file daemon/Dockerfile --tag $(REGISTRY)/$(REPOSITORY):$(TAG) .
+	docker push $(REGISTRY)/$(REPOSITORY):$(TAG)
+	sam deploy --stack-name $(STACK) --resolve-s3 --capabilities CAPABILITY_IAM \
+		--parameter-overrides DaemonRepository=$(REPOSITORY) DaemonTag=$(TAG) $(PARAMETERS)
+
+# sam build makes one of these for each function in the template, and sets ARTIFACTS_DIR.
+FUNCTIONS := build-ApiFunction build-LeaseFunction build-EventsFunction build-MigrateFunction
+.PHONY: $(FUNCTIONS)
+
+build-ApiFunction:     function = api
+build-LeaseFunction:   function = lease
+build-EventsFunction:  function = events
+build-MigrateFunction: function = migrate
+
+$(FUNCTIONS):
+	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build -tags lambda.norpc -trimpath -ldflags '-s -w' \
+		-o "$(or $(ARTIFACTS_DIR),bin/$(function))/bootstrap" ./functions/$(function)
