@@ -337,7 +337,6 @@ Resources:
             - {Name: QUEUEFLOW_AUTO_MIGRATE, Value: "false"}
             - {Name: QUEUEFLOW_MAX_DB_CONNECTIONS, Value: "10"}
             - {Name: QUEUEFLOW_SERVER_URL, Value: !GetAtt ApiFunctionUrl.FunctionUrl}
-            - {Name: QUEUEFLOW_LEASE_URL, Value: !GetAtt LeaseFunctionUrl.FunctionUrl}
             - {Name: QUEUEFLOW_RETENTION_HOURS, Value: !Ref RetentionHours}
             - {Name: QUEUEFLOW_DLQ_RETENTION_HOURS, Value: !Ref DlqRetentionHours}
             - {Name: QUEUEFLOW_PUSH_CONCURRENCY, Value: !Ref PushConcurrency}
@@ -355,10 +354,6 @@ Resources:
             - !If
               - Pushes
               - {Name: QUEUEFLOW_PUSH_SECRET, ValueFrom: !Sub "${SecretArn}:push_secret::${SecretVersionId}"}
-              - !Ref AWS::NoValue
-            - !If
-              - Pushes
-              - {Name: QUEUEFLOW_WORKER_TOKEN, ValueFrom: !Sub "${SecretArn}:worker_token::${SecretVersionId}"}
               - !Ref AWS::NoValue
 
   DaemonLogs:

@@ -10,11 +10,7 @@ func main() {
 	var flags struct {
 		config.Process `embed:""`
 		config.Daemon  `embed:""`
-		WorkerToken    string `help:"The API's worker token, which pushing needs."`
 	}
 	config.Parse(&flags, "Run QueueFlow's daemon.")
-	app.Main(&config.Settings{
-		Mode: config.ModeDaemon, Process: flags.Process, Daemon: flags.Daemon,
-		API: config.API{WorkerToken: flags.WorkerToken},
-	}, app.Serve)
+	app.Main(&config.Settings{Mode: config.ModeDaemon, Process: flags.Process, Daemon: flags.Daemon}, app.Serve)
 }

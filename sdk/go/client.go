@@ -21,6 +21,11 @@ type Options struct {
 	// to http://localhost:8000.
 	URL string
 
+	// LeaseURL takes the long polls and EventsURL the event streams, where a
+	// deployment has functions of their own for them. If URL is left unset, they
+	// default to $QUEUEFLOW_LEASE_URL and $QUEUEFLOW_EVENTS_URL; then to URL.
+	LeaseURL, EventsURL string
+
 	// Token is a tenant's API key or JWT. It defaults to $QUEUEFLOW_TOKEN.
 	Token string
 
@@ -55,9 +60,16 @@ type Client struct {
 
 // New returns a client. It checks the options but does not contact the server.
 func New(opts Options) (*Client, error) {
-	address := cmp.Or(opts.URL, os.Getenv("QUEUEFLOW_SERVER_URL"), defaultURL)
-	if u, err := url.Parse(address); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		return nil, invalidf("server URL %q must look like %s", address, defaultURL)
+	if opts.URL == "" {
+		opts.URL = cmp.Or(os.Getenv("QUEUEFLOW_SERVER_URL"), defaultURL)
+		opts.LeaseURL = cmp.Or(opts.LeaseURL, os.Getenv("QUEUEFLOW_LEASE_URL"))
+		opts.EventsURL = cmp.Or(opts.EventsURL, os.Getenv("QUEUEFLOW_EVENTS_URL"))
+	}
+	for _, address := range []*string{&opts.URL, &opts.LeaseURL, &opts.EventsURL} {
+		*address = strings.TrimRight(cmp.Or(*address, opts.URL), "/")
+		if u, err := url.Parse(*address); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+			return nil, invalidf("server URL %q must look like %s", *address, defaultURL)
+		}
 	}
 	retries := *cmp.Or(opts.Retries, new(defaultRetries))
 	if opts.Timeout < 0 || retries < 0 {
@@ -66,7 +78,7 @@ func New(opts Options) (*Client, error) {
 
 	tenant := transport{
 		http:    opts.HTTPClient,
-		baseURL: strings.TrimRight(address, "/"),
+		baseURL: opts.URL, leaseURL: opts.LeaseURL, eventsURL: opts.EventsURL,
 		token:   strings.TrimSpace(cmp.Or(opts.Token, os.Getenv("QUEUEFLOW_TOKEN"))),
 		timeout: cmp.Or(opts.Timeout, defaultTimeout),
 		retries: retries,

@@ -20,11 +20,11 @@ const apiPrefix = "/api/v1"
 
 // transport makes calls with one token.
 type transport struct {
-	http    *http.Client
-	baseURL string
-	token   string
-	timeout time.Duration
-	retries int
+	http                         *http.Client
+	baseURL, leaseURL, eventsURL string
+	token                        string
+	timeout                      time.Duration
+	retries                      int
 }
 
 type request struct {
@@ -34,7 +34,8 @@ type request struct {
 	idempotencyKey string
 	traceparent    string
 	wait           time.Duration // how long the server may hold the request
-	repeatable     bool          // whether sending it twice does no harm
+	streams        bool
+	repeatable     bool // whether sending it twice does no harm
 }
 
 func get(path string) request {
@@ -123,6 +124,17 @@ func callOnce[T any](ctx context.Context, t *transport, req request) (T, error) 
 	return answer, nil
 }
 
+func (t *transport) urlFor(req request) string {
+	switch {
+	case req.streams:
+		return t.eventsURL
+	case req.wait > 0:
+		return t.leaseURL
+	default:
+		return t.baseURL
+	}
+}
+
 // open sends req and returns the response if it is a success. The caller closes its body.
 func (t *transport) open(ctx context.Context, req request) (*http.Response, error) {
 	body, encoded := req.body.([]byte)
@@ -132,7 +144,7 @@ func (t *transport) open(ctx context.Context, req request) (*http.Response, erro
 			return nil, invalidf("%w", err)
 		}
 	}
-	httpReq, err := http.NewRequestWithContext(ctx, req.method, t.baseURL+req.path, bytes.NewReader(body))
+	httpReq, err := http.NewRequestWithContext(ctx, req.method, t.urlFor(req)+req.path, bytes.NewReader(body))
 	if err != nil {
 		return nil, invalidf("%w", err)
 	}

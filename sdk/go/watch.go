@@ -57,6 +57,7 @@ func (s *eventStream[T]) next(ctx context.Context) (*T, error) {
 		}
 	}
 	req := get(s.path)
+	req.streams = true
 	if s.lastID != "" {
 		req.path += "?after=" + url.QueryEscape(s.lastID)
 	}

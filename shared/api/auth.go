@@ -29,10 +29,14 @@ type Credentials struct {
 	jwtSecret []byte
 }
 
+// WorkerOnly admits one worker token and no tenant.
+func WorkerOnly(token string) *Credentials {
+	return &Credentials{tokens: map[[sha256.Size]byte]identity{sha256.Sum256([]byte(token)): {worker: true}}}
+}
+
 // NewCredentials reads the settings. Each API key is token:tenant, with :ro or :rw if wanted.
 // Its errors never quote a secret.
 func NewCredentials(apiKeys []string, workerToken, jwtSecret string) (*Credentials, error) {
-	c := &Credentials{tokens: map[[sha256.Size]byte]identity{}, jwtSecret: []byte(jwtSecret)}
 	if workerToken = strings.TrimSpace(workerToken); workerToken == "" {
 		return nil, errors.New("--worker-token is required")
 	}
@@ -42,7 +46,8 @@ func NewCredentials(apiKeys []string, workerToken, jwtSecret string) (*Credentia
 	if len(apiKeys) == 0 && jwtSecret == "" {
 		return nil, errors.New("--api-keys or --jwt-secret is required")
 	}
-	c.tokens[sha256.Sum256([]byte(workerToken))] = identity{worker: true}
+	c := WorkerOnly(workerToken)
+	c.jwtSecret = []byte(jwtSecret)
 	for i, key := range apiKeys {
 		if err := c.addKey(key); err != nil {
 			return nil, fmt.Errorf("--api-keys: entry %d: %w", i+1, err)

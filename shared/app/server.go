@@ -13,7 +13,6 @@ import (
 	"github.com/queueflow/queueflow/shared/config"
 	"github.com/queueflow/queueflow/shared/demo"
 	"github.com/queueflow/queueflow/shared/metrics"
-	"github.com/queueflow/queueflow/shared/push"
 	"github.com/queueflow/queueflow/shared/store"
 	"github.com/queueflow/queueflow/shared/tracing"
 	"github.com/queueflow/queueflow/shared/upkeep"
@@ -25,7 +24,7 @@ type server struct {
 	apiPort     *port // nil in mode daemon
 	metricsPort *port
 	apiOptions  api.Options
-	pusher      *push.Pusher // nil unless a queue is pushed
+	pushing     *pushing // nil unless a queue is pushed
 }
 
 // Serve runs a server on the database and with the credentials that the settings name.
@@ -57,7 +56,7 @@ func newServer(settings *config.Settings) (s *server, err error) {
 		return nil, err
 	}
 	if s.RunsDaemon() && len(s.Push) > 0 {
-		if s.pusher, err = s.newPusher(); err != nil {
+		if s.pushing, err = s.newPushing(); err != nil {
 			s.close()
 			return nil, err
 		}
@@ -99,8 +98,8 @@ func (s *server) run(ctx context.Context, onReady func() error) error {
 		ready = append(ready, "api_url", s.apiPort.url)
 		defer s.startHandlers(st, fail)()
 	}
-	if s.pusher != nil {
-		defer s.startPushing(fail)()
+	if s.pushing != nil {
+		defer s.pushing.start(st, fail)()
 	}
 
 	if err := onReady(); err != nil {

@@ -76,7 +76,7 @@ type Daemon struct {
 	DLQRetentionHours     float64 `name:"dlq-retention-hours" placeholder:"HOURS" help:"Delete unreplayed dead letters and their jobs after this long. Default: never."`
 	RetentionIntervalSecs float64 `default:"10" help:"Pause between retention passes."`
 	JanitorIntervalSecs   float64 `default:"1" help:"Pause between the janitor's other passes."`
-	ServerURL             string  `placeholder:"URL" help:"The API's URL, where the handlers run elsewhere."`
+	ServerURL             string  `placeholder:"URL" help:"The API's URL on Lambda, to check its health before reclaiming leases."`
 	JanitorBatch          int     `default:"1000" help:"Most jobs in one of the janitor's transactions."`
 
 	Push            []string `placeholder:"QUEUE=URL" help:"POST a queue's jobs to a URL. Repeat it, or separate entries by commas."`

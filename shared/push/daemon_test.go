@@ -14,27 +14,14 @@ import (
 	"github.com/queueflow/queueflow/tests/harness"
 )
 
-func TestADaemonPushesThroughAnotherProcess(t *testing.T) {
+func TestADaemonPushesWithNoWayToTheAPI(t *testing.T) {
 	t.Parallel()
 	f := start(t, "--mode=api")
-	harness.Start(t, f.database, "--mode=daemon", "--server-url", f.server.URL,
+	harness.Start(t, f.database, "--mode=daemon", "--worker-token=",
 		"--push-secret", secret, "--push", "default="+receive(t, answer(200, `{"sent":true}`)))
 
 	j, _ := f.finished(t, f.enqueue(t, queueflow.JobSpec{}))
 	assert.Equal(t, `{"sent":true}`, string(j.Result))
-}
-
-func TestARefusedTokenStopsTheDaemon(t *testing.T) {
-	t.Parallel()
-	f := start(t, "--mode=api")
-	daemon, err := harness.Launch(harness.Command(harness.Binary(t), f.database, "--mode=daemon", "--server-url", f.server.URL,
-		"--worker-token=not-the-workers-token", "--push-secret", secret, "--push", "default="+receive(t, answer(200, ""))))
-	if err == nil {
-		require.Error(t, daemon.Wait())
-		assert.Contains(t, daemon.Logs(), "pushing jobs")
-	} else { // it was gone before Launch saw that it was ready
-		assert.ErrorContains(t, err, "pushing jobs")
-	}
 }
 
 func TestStoppingFinishesThePushesInFlight(t *testing.T) {
@@ -83,8 +70,6 @@ func TestBadSettingsAreRefusedWithoutBeingQuoted(t *testing.T) {
 		"short secret":   {[]string{"--push", "a=" + url, "--push-secret", "whsec_" + hidden + "="}, "--push-secret"},
 		"bare secret":    {[]string{"--push", "a=" + url, "--push-secret", strings.Repeat(hidden, 8)}, "--push-secret"},
 		"no concurrency": {signed("--push", "a="+url, "--push-concurrency=0"), "--push-concurrency"},
-		"no API":         {signed("--push", "a="+url, "--mode=daemon"), "--server-url"},
-		"no token":       {signed("--push", "a="+url, "--mode=daemon", "--server-url", url, "--worker-token="), "--worker-token"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			// The URL does not parse, so a server that accepts the settings still ends, with another error.

@@ -7,7 +7,6 @@ package push
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -42,9 +41,6 @@ func New(opts Options) (*Pusher, error) {
 	key, err := parseSecret(opts.Secret)
 	if err != nil {
 		return nil, err
-	}
-	if opts.ServerURL == "" || opts.WorkerToken == "" {
-		return nil, errors.New("--push needs --server-url and --worker-token, to reach the API")
 	}
 	client, err := queueflow.New(queueflow.Options{URL: opts.ServerURL, WorkerToken: opts.WorkerToken})
 	if err != nil {

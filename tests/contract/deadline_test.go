@@ -20,7 +20,7 @@ func TestJobNotStartedInTimeIsCancelled(t *testing.T) {
 	deadline := fromNow(500 * time.Millisecond)
 	for _, id := range []string{
 		q.Enqueue(t, Config{"start_by": deadline}),
-		q.Enqueue(t, Config{"start_by": deadline}, wire.RunIn(400*time.Millisecond)),
+		q.Enqueue(t, Config{"start_by": deadline}, M{"run_at": deadline.Add(-100 * time.Millisecond)}),
 	} {
 		job := q.Await(t, id, wire.Cancelled)
 		require.Contains(t, job.ErrorMessage, "start_by")

@@ -111,13 +111,12 @@ func TestAnEndedWorkflowIsDeletedWithItsJobs(t *testing.T) {
 	})
 }
 
-func TestAWorkflowStaysWhileASubWorkflowIsRetried(t *testing.T) {
+func TestASubWorkflowCannotBeRetriedAlone(t *testing.T) {
 	t.Parallel()
 	q := newQueue(t)
 	flow := q.Launch(t, wire.Nest("child", wire.Define(q.Step("inner"))))
 	q.FailStep(t, "inner")
 	flow.Await(t, "failed")
-	q.Tenant.RetryWorkflow(flow.Child(t, "child").ID).OK(t)
-	q.Tenant.DeleteWorkflow(flow.ID).Refused(t, http.StatusConflict, "sub-workflow")
-	q.CompleteStep(t, "inner", nil)
+	q.Tenant.RetryWorkflow(flow.Child(t, "child").ID).Refused(t, http.StatusConflict, "sub-workflow")
+	q.Tenant.DeleteWorkflow(flow.ID).OK(t)
 }
