@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [long]
+  build-tags: [long, deployment]
 
 linters:
   default: standard

@@ -48,6 +48,6 @@ func (r rig) run(ctx context.Context, w workload) (m measurement, err error) {
 	if m, err = w.measure(t, ctx); err != nil {
 		return m, err
 	}
-	m.ServerPeakMB = peakMegabytes(server.PID())
+	m.ServerPeakMB = harness.PeakMegabytes(server.PID())
 	return m, nil
 }

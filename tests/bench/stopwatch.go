@@ -1,11 +1,9 @@
 package main
 
 import (
-	"fmt"
 	"math"
 	"os"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/cpu"
@@ -66,16 +64,4 @@ func idleSeconds() float64 {
 		return 0
 	}
 	return times[0].Idle
-}
-
-// peakMegabytes is the most memory a process has had resident, on Linux. The
-// portable figure, from wait4, would count the memory of whoever started it.
-func peakMegabytes(pid int) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, field, _ := strings.Cut(string(status), "VmHWM:")
-	var kibibytes float64
-	if _, err := fmt.Sscan(field, &kibibytes); err != nil {
-		return 0
-	}
-	return math.Round(kibibytes * 1024 / 1e6)
 }

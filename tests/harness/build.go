@@ -11,17 +11,24 @@ import (
 	"strings"
 )
 
-const serverPackage = "github.com/queueflow/queueflow/local"
+// Module starts the import path of each of the project's packages.
+const Module = "github.com/queueflow/queueflow"
 
 // Build compiles the server into dir and returns its path. The server gets the
 // race detector if the calling program has it.
 func Build(ctx context.Context, dir string) (string, error) {
 	path := filepath.Join(dir, "local")
-	build := exec.CommandContext(ctx, "go", "build", fmt.Sprint("-race=", hasRaceDetector()), "-buildvcs=false", "-o", path, serverPackage)
+	return path, Compile(ctx, Module+"/local", path, nil, fmt.Sprint("-race=", hasRaceDetector()))
+}
+
+// Compile builds any program, with further variables and flags for go build.
+func Compile(ctx context.Context, pkg, path string, variables []string, flags ...string) error {
+	build := exec.CommandContext(ctx, "go", slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, []string{pkg})...)
+	build.Env = append(os.Environ(), variables...)
 	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building the server: %w\n%s", err, output)
+		return fmt.Errorf("building %s: %w\n%s", pkg, err, output)
 	}
-	return path, visitSources(ctx)
+	return visitSources(ctx, pkg)
 }
 
 func hasRaceDetector() bool {
@@ -29,13 +36,13 @@ func hasRaceDetector() bool {
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
-// visitSources keeps go test from reusing a cached pass after the server has
+// visitSources keeps go test from reusing a cached pass after a package has
 // changed: it tracks the folders that a test reads, but not what a child compiles.
-func visitSources(ctx context.Context) error {
+func visitSources(ctx context.Context, pkg string) error {
 	const ownPackages = "{{if and .Module .Module.Main}}{{.Dir}}{{end}}"
-	dirs, err := exec.CommandContext(ctx, "go", "list", "-deps", "-f", ownPackages, serverPackage).Output()
+	dirs, err := exec.CommandContext(ctx, "go", "list", "-deps", "-f", ownPackages, pkg).Output()
 	if err != nil {
-		return fmt.Errorf("listing the server's sources: %w", err)
+		return fmt.Errorf("listing the sources of %s: %w", pkg, err)
 	}
 	for dir := range strings.Lines(string(dirs)) {
 		if _, err := os.ReadDir(strings.TrimSpace(dir)); err != nil {

@@ -31,7 +31,9 @@ type Process struct {
 
 // Launch starts cmd and waits until it logs that it is ready. If it exits
 // instead, the error wraps an [exec.ExitError] and quotes the logs.
-func Launch(cmd *exec.Cmd) (*Process, error) {
+func Launch(cmd *exec.Cmd) (*Process, error) { return launch(cmd, (*Process).findReadyLine) }
+
+func launch(cmd *exec.Cmd, isReady func(*Process) bool) (*Process, error) {
 	p := &Process{cmd: cmd, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
 	if err := cmd.Start(); err != nil {
@@ -43,7 +45,7 @@ func Launch(cmd *exec.Cmd) (*Process, error) {
 	}()
 
 	timeout := time.After(patience)
-	for !p.findReadyLine() {
+	for !isReady(p) {
 		select {
 		case <-time.After(5 * time.Millisecond):
 		case <-p.exited:
