@@ -21,6 +21,8 @@ type Options struct {
 
 	// If set, these shorten long polls and streams.
 	MaxWait, MaxStream time.Duration
+	// If set, a stream ends before it grows past this, though never before its first frame.
+	MaxStreamBytes int
 }
 
 // OptionsFrom checks the settings and makes Options of them.

@@ -50,12 +50,15 @@ func stream[T any](a *API, c *call, watch *store.Watch[T], render func(T) (frame
 	}
 	c.w.Header().Set("Cache-Control", "no-cache")
 	c.w.Header().Set("X-Accel-Buffering", "no")
-	for err == nil {
+	for sent := 0; err == nil; {
 		frames, last := []byte(":\n\n"), false // a comment, which keeps the connection open
 		if changed {
 			frames, last = render(value)
 		}
-		if !flush(c.w, frames) || last || ctx.Err() != nil {
+		if sent > 0 && a.MaxStreamBytes > 0 && sent+len(frames) > a.MaxStreamBytes {
+			break
+		}
+		if sent += len(frames); !flush(c.w, frames) || last || ctx.Err() != nil {
 			break
 		}
 		quiet, cancel := context.WithTimeout(ctx, keepAliveInterval)

@@ -28,6 +28,9 @@ const (
 	// One for the request, and one for a watch's poll or the next member of a group commit.
 	connectionsPerRequest = 2
 
+	// Escaped once more, this still fits Lambda's 6 MB.
+	maxBufferedBytes = 2800 << 10
+
 	announceInterval = time.Minute
 )
 
@@ -42,7 +45,7 @@ type function struct {
 }
 
 // newFunction does not connect, so that a database that is down gives a 503 and not a failed start.
-func newFunction(maxStream time.Duration) *function {
+func newFunction(buffered bool) *function {
 	var settings struct {
 		config.Database `embed:""`
 		config.API      `embed:""`
@@ -51,7 +54,10 @@ func newFunction(maxStream time.Duration) *function {
 	opts, err := api.OptionsFrom(&settings.API)
 	exitOn(err)
 	spans := tracing.Start(context.Background())
-	opts.MaxWait, opts.MaxStream, opts.Tracer = maxWait, maxStream, spans.Tracer
+	opts.MaxWait, opts.Tracer = maxWait, spans.Tracer
+	if buffered {
+		opts.MaxStream, opts.MaxStreamBytes = maxWait, maxBufferedBytes
+	}
 	return &function{api: api.New(st, opts), store: st, spans: spans}
 }
 

@@ -15,7 +15,7 @@ import (
 // Buffered returns the handler of a function whose URL has the invoke mode BUFFERED. It serves
 // every route. A stream arrives whole, when it reaches a final state or the longest wait.
 func Buffered() func(context.Context, events.APIGatewayV2HTTPRequest) (events.APIGatewayV2HTTPResponse, error) {
-	f := newFunction(maxWait)
+	f := newFunction(true)
 	return func(ctx context.Context, event events.APIGatewayV2HTTPRequest) (events.APIGatewayV2HTTPResponse, error) {
 		serve := guard(f, &event.RawPath, &event.RawQueryString)
 		return httpadapter.NewV2(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -31,7 +31,7 @@ func Buffered() func(context.Context, events.APIGatewayV2HTTPRequest) (events.AP
 // Streaming returns the handler of a function whose URL has the invoke mode RESPONSE_STREAM. It
 // serves only GET, since a streamed reply with no body can hang its client.
 func Streaming() func(context.Context, *events.LambdaFunctionURLRequest) (*events.LambdaFunctionURLStreamingResponse, error) {
-	f := newFunction(0)
+	f := newFunction(false)
 	return func(ctx context.Context, event *events.LambdaFunctionURLRequest) (*events.LambdaFunctionURLStreamingResponse, error) {
 		serve := guard(f, &event.RawPath, &event.RawQueryString)
 		if method := event.RequestContext.HTTP.Method; method != http.MethodGet && method != http.MethodOptions {

@@ -15,7 +15,7 @@ const startTimeout = 5 * time.Minute
 // settings suit many parallel tests whose data need not survive the machine.
 // Without fsync, creating and dropping a database is several times faster.
 var settings = map[string]string{
-	"max_connections": "300",
+	"max_connections": "600",
 	"fsync":           "off",
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	wire.Overlap(8)
+	wire.Overlap(6)
 	os.Exit(harness.Main(m))
 }
 

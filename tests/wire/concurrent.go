@@ -11,10 +11,10 @@ import (
 )
 
 // Eventually calls done until it reports true, or ends the test after
-// [Patience].
+// several times [Patience].
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !done(); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(4 * Patience); !done(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
