@@ -20,9 +20,10 @@ type API struct {
 	http.Handler
 	store *store.Store
 
-	draining context.Context
-	drain    context.CancelFunc
-	document func() *document
+	recentKeys recentKeys
+	draining   context.Context
+	drain      context.CancelFunc
+	document   func() *document
 }
 
 // New makes an API on a store.

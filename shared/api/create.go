@@ -27,7 +27,7 @@ func (c *call) markReplayed(replayed bool) {
 // draft checks a job, which is in the request's trace unless it names its own.
 func (a *API) draft(c *call, in *job.CreateJob, traceparent string) (job.Draft, error) {
 	in.Traceparent = cmp.Or(in.Traceparent, traceparent)
-	return in.Draft(c.tenant, a.DefaultQueue)
+	return in.Draft(c.Tenant, a.DefaultQueue)
 }
 
 type createdJob struct {

@@ -20,7 +20,7 @@ type createdCron struct {
 }
 
 func (a *API) createCron(c *call, in *createCron) (createdCron, error) {
-	plan, err := in.Plan(c.tenant, in.Name, a.DefaultQueue)
+	plan, err := in.Plan(c.Tenant, in.Name, a.DefaultQueue)
 	if err != nil {
 		return createdCron{}, err
 	}
@@ -44,7 +44,7 @@ func (a *API) listCrons(c *call, in *cronQuery) (cronPage, error) {
 	if err != nil {
 		return cronPage{}, err
 	}
-	page, err := a.store.Schedules(c, c.tenant, job.Filter{CreatedAfter: in.CreatedAfter, CreatedBefore: in.CreatedBefore}, paging)
+	page, err := a.store.Schedules(c, c.Tenant, job.Filter{CreatedAfter: in.CreatedAfter, CreatedBefore: in.CreatedBefore}, paging)
 	out := cronPage{PageInfo: pageInfo(paging, page)}
 	for i := range page.Items {
 		out.Crons = append(out.Crons, page.Items[i].Show().Cron)
@@ -58,7 +58,7 @@ func (a *API) schedule(c *call) (schedule.Schedule, time.Time, error) {
 	if err != nil {
 		return schedule.Schedule{}, time.Time{}, err
 	}
-	return a.store.Schedule(c, c.tenant, id)
+	return a.store.Schedule(c, c.Tenant, id)
 }
 
 func (a *API) getCron(c *call, _ *none) (schedule.Cron, error) {
@@ -90,7 +90,7 @@ func (a *API) runCron(c *call, _ *none) (createdJob, error) {
 	if err = cmp.Or(keyErr, err); err != nil {
 		return createdJob{}, err
 	}
-	result, err := a.store.RunSchedule(c, c.tenant, id, key)
+	result, err := a.store.RunSchedule(c, c.Tenant, id, key)
 	c.markReplayed(result.Duplicate)
 	return createdJob{result.ID}, err
 }
@@ -118,7 +118,7 @@ type putCron struct {
 }
 
 func (a *API) putCronByName(c *call, in *putCron) (schedule.FullCron, error) {
-	plan, err := in.Plan(c.tenant, c.r.PathValue("name"), a.DefaultQueue)
+	plan, err := in.Plan(c.Tenant, c.r.PathValue("name"), a.DefaultQueue)
 	if err != nil {
 		return schedule.FullCron{}, err
 	}
@@ -134,7 +134,7 @@ func (a *API) getCronByName(c *call, _ *none) (schedule.FullCron, error) {
 	if err != nil {
 		return schedule.FullCron{}, err
 	}
-	found, err := a.store.ScheduleNamed(c, c.tenant, name)
+	found, err := a.store.ScheduleNamed(c, c.Tenant, name)
 	return found.Show(), err
 }
 
@@ -143,5 +143,5 @@ func (a *API) deleteCronByName(c *call, _ *none) (none, error) {
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, a.store.DeleteScheduleNamed(c, c.tenant, name)
+	return none{}, a.store.DeleteScheduleNamed(c, c.Tenant, name)
 }

@@ -22,7 +22,7 @@ func (a *API) getDeadLetter(c *call, _ *none) (job.DeadLetter, error) {
 	if err != nil {
 		return job.DeadLetter{}, err
 	}
-	return a.store.DeadLetter(c, c.tenant, id)
+	return a.store.DeadLetter(c, c.Tenant, id)
 }
 
 type deadLetterQuery struct {
@@ -41,7 +41,7 @@ func (a *API) listDeadLetters(c *call, in *deadLetterQuery) (deadLetterPage, err
 	if err = cmp.Or(err, in.Check()); err != nil {
 		return deadLetterPage{}, err
 	}
-	page, err := a.store.DeadLetters(c, c.tenant, in.LetterFilter, in.Replayed, paging)
+	page, err := a.store.DeadLetters(c, c.Tenant, in.LetterFilter, in.Replayed, paging)
 	return deadLetterPage{page.Items, pageInfo(paging, page)}, err
 }
 
@@ -60,7 +60,7 @@ func (a *API) groupDeadLetters(c *call, in *groupQuery) (deadLetterGroups, error
 	if err := in.Check(); err != nil {
 		return deadLetterGroups{}, err
 	}
-	groups, more, err := a.store.DeadLetterGroups(c, c.tenant, in.LetterFilter, in.Replayed, clamp(in.Limit, 100, 1, 1000))
+	groups, more, err := a.store.DeadLetterGroups(c, c.Tenant, in.LetterFilter, in.Replayed, clamp(in.Limit, 100, 1, 1000))
 	return deadLetterGroups{groups, more}, err
 }
 
@@ -69,7 +69,7 @@ func (a *API) replayDeadLetter(c *call, _ *none) (createdJob, error) {
 	if err != nil {
 		return createdJob{}, err
 	}
-	jobID, err := a.store.Replay(c, c.tenant, id)
+	jobID, err := a.store.Replay(c, c.Tenant, id)
 	return createdJob{jobID}, err
 }
 
@@ -95,7 +95,7 @@ func (a *API) replayDeadLetters(c *call, in *replayDeadLetters) (replayedDeadLet
 		return replayedDeadLetters{}, err
 	}
 	spread := time.Duration(in.SpreadSecs * float64(time.Second))
-	replayed, err := a.store.ReplayMatching(c, c.tenant, filter, a.bulkLimit(&in.Bulk), spread)
+	replayed, err := a.store.ReplayMatching(c, c.Tenant, filter, a.bulkLimit(&in.Bulk), spread)
 	out := replayedDeadLetters{Replayed: len(replayed)}
 	for _, r := range replayed {
 		out.Results = append(out.Results, replayResult(r))

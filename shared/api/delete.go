@@ -18,7 +18,7 @@ func (a *API) deleteDeadLetter(c *call, _ *none) (none, error) {
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, a.store.DeleteDeadLetter(c, c.tenant, id)
+	return none{}, a.store.DeleteDeadLetter(c, c.Tenant, id)
 }
 
 type deleteJobs struct {
@@ -38,6 +38,6 @@ func (a *API) deleteJobs(c *call, in *deleteJobs) (deletedJobs, error) {
 	if in.Filter == (job.Filter{}) && in.Status == nil {
 		return deletedJobs{}, fault.Invalidf("the filter has no condition; give at least one, such as tag, queue, status or created_before")
 	}
-	n, err := a.store.DeleteMatching(c, c.tenant, in.Filter, statuses, a.bulkLimit(&in.Bulk))
+	n, err := a.store.DeleteMatching(c, c.Tenant, in.Filter, statuses, a.bulkLimit(&in.Bulk))
 	return deletedJobs{n}, err
 }

@@ -38,7 +38,7 @@ func (a *API) watchQueue(c *call, in *feedQuery) (feedStream, error) {
 			return feedStream{}, fault.Invalidf("%s must be the id of an event, or 0", field)
 		}
 	}
-	watch, start, err := a.store.WatchFeed(c, c.tenant, queue, after)
+	watch, start, err := a.store.WatchFeed(c, c.Tenant, queue, after)
 	return feedStream{a, watch, start}, err
 }
 

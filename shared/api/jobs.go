@@ -13,7 +13,7 @@ func (a *API) getJob(c *call, _ *none) (job.Job, error) {
 	if err != nil {
 		return job.Job{}, err
 	}
-	return a.store.Job(c, c.tenant, id)
+	return a.store.Job(c, c.Tenant, id)
 }
 
 type jobQuery struct {
@@ -32,7 +32,7 @@ func (a *API) listJobs(c *call, in *jobQuery) (jobPage, error) {
 	if err = cmp.Or(err, in.Check()); err != nil {
 		return jobPage{}, err
 	}
-	page, err := a.store.Jobs(c, c.tenant, in.Filter, narrow(store.AllStatuses, in.Status), paging)
+	page, err := a.store.Jobs(c, c.Tenant, in.Filter, narrow(store.AllStatuses, in.Status), paging)
 	return jobPage{page.Items, pageInfo(paging, page)}, err
 }
 
@@ -46,7 +46,7 @@ func (a *API) listAttempts(c *call, _ *none) (job.History, error) {
 	if err != nil {
 		return job.History{}, err
 	}
-	return a.store.Attempts(c, c.tenant, id)
+	return a.store.Attempts(c, c.Tenant, id)
 }
 
 type waitQuery struct {
@@ -60,7 +60,7 @@ func (a *API) waitForJob(c *call, in *waitQuery) (job.Job, error) {
 	}
 	ctx, cancel := a.waitContext(c, a.waitFor(in.WaitSecs, 20))
 	defer cancel()
-	watch := a.store.WatchJob(c.tenant, id)
+	watch := a.store.WatchJob(c.Tenant, id)
 	defer watch.Close()
 	for {
 		j, changed, err := watch.Next(ctx)
@@ -68,7 +68,7 @@ func (a *API) waitForJob(c *call, in *waitQuery) (job.Job, error) {
 			return j, err
 		}
 		if !changed {
-			return a.store.Job(c, c.tenant, id)
+			return a.store.Job(c, c.Tenant, id)
 		}
 	}
 }
@@ -78,7 +78,7 @@ func (a *API) watchJob(c *call, _ *none) (statusStream[job.Job], error) {
 	if err != nil {
 		return statusStream[job.Job]{}, err
 	}
-	return statusStream[job.Job]{a, a.store.WatchJob(c.tenant, id), func(j job.Job) bool { return j.Status.Final() }}, nil
+	return statusStream[job.Job]{a, a.store.WatchJob(c.Tenant, id), func(j job.Job) bool { return j.Status.Final() }}, nil
 }
 
 func (a *API) promoteJob(c *call, _ *none) (none, error) { return c.act("job", a.store.Promote) }
@@ -99,6 +99,6 @@ func (a *API) cancelJobs(c *call, in *cancelJobs) (cancelledJobs, error) {
 	if err = cmp.Or(in.Check(), err); err != nil {
 		return cancelledJobs{}, err
 	}
-	n, err := a.store.CancelMatching(c, c.tenant, in.Filter, statuses, a.bulkLimit(&in.Bulk))
+	n, err := a.store.CancelMatching(c, c.Tenant, in.Filter, statuses, a.bulkLimit(&in.Bulk))
 	return cancelledJobs{n}, err
 }

@@ -35,7 +35,7 @@ func OptionsFrom(s *config.API) (opts Options, err error) {
 		opts.Tasks = config.DemoTasks
 	}
 	if err = s.Check(); err == nil {
-		opts.Credentials, err = NewCredentials(s.APIKeys, s.WorkerToken, s.JWTSecret)
+		opts.Credentials, err = NewCredentials(s.APIKeys, s.WorkerTokens, s.JWTSecrets)
 	}
 	return opts, err
 }

@@ -7,7 +7,7 @@ type queueList struct {
 }
 
 func (a *API) listQueues(c *call, _ *none) (queueList, error) {
-	queues, err := a.store.Queues(c, c.tenant)
+	queues, err := a.store.Queues(c, c.Tenant)
 	return queueList{queues}, err
 }
 
@@ -25,11 +25,11 @@ type pause struct {
 func (*pause) mayBeAbsent() {}
 
 func (a *API) pauseQueue(c *call, in *pause) (queueState, error) {
-	return a.changeQueue(c, func(queue string) error { return a.store.Pause(c, c.tenant, queue, in.Until.Std()) })
+	return a.changeQueue(c, func(queue string) error { return a.store.Pause(c, c.Tenant, queue, in.Until.Std()) })
 }
 
 func (a *API) resumeQueue(c *call, _ *none) (queueState, error) {
-	return a.changeQueue(c, func(queue string) error { return a.store.Resume(c, c.tenant, queue) })
+	return a.changeQueue(c, func(queue string) error { return a.store.Resume(c, c.Tenant, queue) })
 }
 
 func (a *API) changeQueue(c *call, change func(queue string) error) (queueState, error) {
@@ -40,6 +40,6 @@ func (a *API) changeQueue(c *call, change func(queue string) error) (queueState,
 	if err != nil {
 		return queueState{}, err
 	}
-	stats, err := a.store.Queue(c, c.tenant, queue)
+	stats, err := a.store.Queue(c, c.Tenant, queue)
 	return queueState{queue, stats.Paused, stats.Running, stats.Pending}, err
 }

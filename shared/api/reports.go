@@ -1,6 +1,10 @@
 package api
 
-import "github.com/queueflow/queueflow/shared/job"
+import (
+	"cmp"
+
+	"github.com/queueflow/queueflow/shared/job"
+)
 
 // The routes for one job are reports, as in an exchange, with the job and the action in the path.
 
@@ -40,10 +44,11 @@ func (a *API) fail(c *call, in *failRequest) (none, error) {
 
 func (a *API) report(c *call, report job.Report) (job.Status, error) {
 	report.JobID = c.r.PathValue("id")
-	if err := report.Clean(a.DefaultQueue); err != nil {
-		return "", err
+	one := []alone[job.Report]{{value: report}}
+	if err := a.vet(c, one); err != nil || one[0].err != nil {
+		return "", cmp.Or(err, one[0].err)
 	}
-	verdicts, err := a.store.Report(c, []*job.Report{&report})
+	verdicts, err := a.store.Report(c, []*job.Report{&one[0].value})
 	if err != nil {
 		return "", err
 	}

@@ -120,10 +120,11 @@ func (r *route) reply(c *call, out any) error {
 // call is one request, once its caller is known.
 type call struct {
 	context.Context
-	identity
+	Identity
 	w http.ResponseWriter
 	r *http.Request
 
+	token     string
 	bodyBytes int
 }
 
@@ -141,7 +142,7 @@ func (a *API) serve(rt *route) http.HandlerFunc {
 			}
 			endSpan(err)
 		}()
-		if c.identity, err = a.Credentials.admit(rt, r.Header.Get("Authorization")); err == nil {
+		if err = a.admit(c, rt); err == nil {
 			err = rt.handle(c)
 		}
 	}
@@ -152,8 +153,8 @@ func (a *API) waitFor(secs *int, fallback int) time.Duration {
 	return min(time.Duration(clamp(secs, fallback, 0, 30))*time.Second, cmp.Or(a.MaxWait, time.Minute))
 }
 
-// waitContext bounds a wait, which also ends when the caller leaves or the server drains, and
-// in time to reply before the request's own deadline.
+// waitContext bounds a wait, which also ends when the caller leaves or loses its access, when the
+// server drains, and in time to reply before the request's own deadline.
 func (a *API) waitContext(c *call, limit time.Duration) (context.Context, context.CancelFunc) {
 	const timeToReply = 2 * time.Second
 	if deadline, ok := c.Deadline(); ok {
@@ -161,6 +162,7 @@ func (a *API) waitContext(c *call, limit time.Duration) (context.Context, contex
 	}
 	ctx, cancel := context.WithTimeout(c.Context, limit)
 	stop := context.AfterFunc(a.draining, cancel)
+	a.untilRevoked(ctx, c.token, cancel)
 	return ctx, func() { stop(); cancel() }
 }
 
@@ -179,10 +181,13 @@ func (c *call) act(resource string, action func(ctx context.Context, tenant stri
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, action(c, c.tenant, id)
+	return none{}, action(c, c.Tenant, id)
 }
 
 func (c *call) queue() (string, error) {
 	queue := c.r.PathValue("queue")
+	if !c.Serves(queue) {
+		return "", fault.ErrForbidden
+	}
 	return queue, job.CheckQueue("queue", queue)
 }

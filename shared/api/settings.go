@@ -11,7 +11,7 @@ func (a *API) getQueueSettings(c *call, _ *none) (job.QueueSettings, error) {
 	if err != nil {
 		return job.QueueSettings{}, err
 	}
-	return a.store.QueueSettings(c, c.tenant, queue)
+	return a.store.QueueSettings(c, c.Tenant, queue)
 }
 
 func (a *API) putQueueSettings(c *call, in *job.QueueSettings) (job.QueueSettings, error) {
@@ -19,7 +19,7 @@ func (a *API) putQueueSettings(c *call, in *job.QueueSettings) (job.QueueSetting
 	if err = cmp.Or(err, in.Check()); err != nil {
 		return job.QueueSettings{}, err
 	}
-	return *in, a.store.SetQueueSettings(c, c.tenant, queue, *in)
+	return *in, a.store.SetQueueSettings(c, c.Tenant, queue, *in)
 }
 
 func (c *call) queueAndKey() (queue, key string, err error) {
@@ -33,7 +33,7 @@ func (a *API) getKeySettings(c *call, _ *none) (job.KeySettings, error) {
 	if err != nil {
 		return job.KeySettings{}, err
 	}
-	return a.store.KeySettings(c, c.tenant, queue, key)
+	return a.store.KeySettings(c, c.Tenant, queue, key)
 }
 
 func (a *API) putKeySettings(c *call, in *job.KeySettings) (job.KeySettings, error) {
@@ -41,7 +41,7 @@ func (a *API) putKeySettings(c *call, in *job.KeySettings) (job.KeySettings, err
 	if err = cmp.Or(err, in.Check()); err != nil {
 		return job.KeySettings{}, err
 	}
-	return *in, a.store.SetKeySettings(c, c.tenant, queue, key, in)
+	return *in, a.store.SetKeySettings(c, c.Tenant, queue, key, in)
 }
 
 func (a *API) deleteKeySettings(c *call, _ *none) (none, error) {
@@ -49,7 +49,7 @@ func (a *API) deleteKeySettings(c *call, _ *none) (none, error) {
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, a.store.SetKeySettings(c, c.tenant, queue, key, nil)
+	return none{}, a.store.SetKeySettings(c, c.Tenant, queue, key, nil)
 }
 
 func (a *API) explainJob(c *call, _ *none) (job.Explanation, error) {
@@ -57,5 +57,5 @@ func (a *API) explainJob(c *call, _ *none) (job.Explanation, error) {
 	if err != nil {
 		return job.Explanation{}, err
 	}
-	return a.store.Explain(c, c.tenant, id)
+	return a.store.Explain(c, c.Tenant, id)
 }

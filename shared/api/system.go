@@ -11,7 +11,7 @@ import (
 // Version is the release of the API that this server speaks.
 const Version = "0.6.0"
 
-func (a *API) getStats(c *call, _ *none) (job.Stats, error) { return a.store.Stats(c, c.tenant) }
+func (a *API) getStats(c *call, _ *none) (job.Stats, error) { return a.store.Stats(c, c.Tenant) }
 
 type taskList struct {
 	Tasks []string `json:"tasks"`
@@ -25,10 +25,10 @@ type whoAmI struct {
 }
 
 func (a *API) whoami(c *call, _ *none) (whoAmI, error) {
-	if c.readOnly {
-		return whoAmI{c.tenant, "read_only"}, nil
+	if c.ReadOnly {
+		return whoAmI{c.Tenant, "read_only"}, nil
 	}
-	return whoAmI{c.tenant, "read_write"}, nil
+	return whoAmI{c.Tenant, "read_write"}, nil
 }
 
 type health struct {

@@ -69,13 +69,12 @@ func (a *API) exchange(c *call, in *exchangeRequest) (exchangeReply, error) {
 	if err := in.check(); err != nil {
 		return exchangeReply{}, err
 	}
+	if err := a.vet(c, in.Reports); err != nil {
+		return exchangeReply{}, err
+	}
 	reports := make([]*job.Report, 0, len(in.Reports))
 	for i := range in.Reports {
-		item := &in.Reports[i]
-		if item.err == nil {
-			item.err = item.value.Clean(a.DefaultQueue)
-		}
-		if item.err == nil {
+		if item := &in.Reports[i]; item.err == nil {
 			reports = append(reports, &item.value)
 		}
 	}

@@ -18,7 +18,7 @@ func (a *API) createWorkflow(c *call, in *workflow.CreateWorkflow) (createdWorkf
 		return createdWorkflow{}, err
 	}
 	result, err := a.store.CreateWorkflow(c, store.NewWorkflow{
-		Tenant: c.tenant, DefaultQueue: a.DefaultQueue, IdempotencyKey: key, Definition: in, Bytes: c.bodyBytes,
+		Tenant: c.Tenant, DefaultQueue: a.DefaultQueue, IdempotencyKey: key, Definition: in, Bytes: c.bodyBytes,
 		Traceparent: c.traceparent(),
 	})
 	c.markReplayed(err == nil && result.Duplicate)
@@ -43,7 +43,7 @@ func (a *API) listWorkflows(c *call, in *workflowQuery) (workflowPage, error) {
 		return workflowPage{}, err
 	}
 	filter := job.Filter{CreatedAfter: in.CreatedAfter, CreatedBefore: in.CreatedBefore}
-	page, err := a.store.Workflows(c, c.tenant, filter, narrow(workflow.Statuses, in.Status), paging)
+	page, err := a.store.Workflows(c, c.Tenant, filter, narrow(workflow.Statuses, in.Status), paging)
 	return workflowPage{page.Items, pageInfo(paging, page)}, err
 }
 
@@ -52,7 +52,7 @@ func (a *API) getWorkflow(c *call, _ *none) (workflow.Workflow, error) {
 	if err != nil {
 		return workflow.Workflow{}, err
 	}
-	return a.store.Workflow(c, c.tenant, id)
+	return a.store.Workflow(c, c.Tenant, id)
 }
 
 type stepList struct {
@@ -64,7 +64,7 @@ func (a *API) listSteps(c *call, _ *none) (stepList, error) {
 	if err != nil {
 		return stepList{}, err
 	}
-	progress, err := a.store.WorkflowProgress(c, c.tenant, id)
+	progress, err := a.store.WorkflowProgress(c, c.Tenant, id)
 	return stepList{progress.Steps}, err
 }
 
@@ -84,7 +84,7 @@ func (a *API) watchWorkflow(c *call, _ *none) (statusStream[workflow.WorkflowEve
 		return statusStream[workflow.WorkflowEvent]{}, err
 	}
 	ended := func(e workflow.WorkflowEvent) bool { return e.Status.Final() }
-	return statusStream[workflow.WorkflowEvent]{a, a.store.WatchWorkflow(c.tenant, id), ended}, nil
+	return statusStream[workflow.WorkflowEvent]{a, a.store.WatchWorkflow(c.Tenant, id), ended}, nil
 }
 
 func (a *API) cancelWorkflow(c *call, _ *none) (none, error) {
@@ -102,5 +102,5 @@ func (a *API) signalWorkflow(c *call, in *job.Object) (none, error) {
 	if err = cmp.Or(job.CheckName("name", name), bodyErr, err); err != nil {
 		return none{}, err
 	}
-	return none{}, a.store.Signal(c, c.tenant, id, name, body)
+	return none{}, a.store.Signal(c, c.Tenant, id, name, body)
 }

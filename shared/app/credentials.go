@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/queueflow/queueflow/shared/config"
@@ -23,7 +24,7 @@ type generated struct {
 
 // supplyCredentials fills in the credentials that the settings lack, reusing those of the last run.
 func supplyCredentials(s *config.Settings) (*generated, error) {
-	needsKey, needsWorker := len(s.APIKeys) == 0 && s.JWTSecret == "", s.WorkerToken == ""
+	needsKey, needsWorker := len(s.APIKeys) == 0 && len(s.JWTSecrets) == 0, len(s.WorkerTokens) == 0
 	if !s.ServesAPI() || !needsKey && !needsWorker {
 		return nil, nil
 	}
@@ -41,9 +42,9 @@ func supplyCredentials(s *config.Settings) (*generated, error) {
 		s.APIKeys = []string{g.token + ":" + generatedTenant}
 	}
 	// A shell that has read the file passes its worker token back to us.
-	if needsWorker || s.WorkerToken == kept.WorkerToken {
+	if needsWorker || slices.Equal(s.WorkerTokens, []string{kept.WorkerToken}) {
 		g.workerToken = cmp.Or(kept.WorkerToken, "qfw_"+rand.Text())
-		s.WorkerToken = g.workerToken
+		s.WorkerTokens = []string{g.workerToken}
 	}
 	return g, nil
 }

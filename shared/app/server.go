@@ -122,7 +122,7 @@ func (s *server) startHandlers(st *store.Store, fail func(error)) (stop func()) 
 		if !s.Demo {
 			return
 		}
-		if err := demo.Run(ctx, s.apiPort.url, s.WorkerToken, s.DefaultQueue); err != nil {
+		if err := demo.Run(ctx, s.apiPort.url, s.WorkerTokens[0], s.DefaultQueue); err != nil {
 			fail(err)
 		}
 	})

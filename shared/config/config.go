@@ -62,8 +62,8 @@ var DemoTasks = []string{"echo", "fail", "log", "sleep"}
 type API struct {
 	APIPort      uint16   `name:"api-port" default:"8000" help:"Port for the API; 0 picks a free one."`
 	APIKeys      []string `name:"api-keys" placeholder:"TOKEN:TENANT[:ro]" help:"Tenants' tokens, separated by commas."`
-	JWTSecret    string   `name:"jwt-secret" help:"Accept HS256 tokens signed with this; sub is the tenant."`
-	WorkerToken  string   `help:"The token for the worker routes."`
+	JWTSecrets   []string `name:"jwt-secret" placeholder:"SECRET" help:"Accept HS256 tokens signed with this; sub is the tenant. Separate several by commas."`
+	WorkerTokens []string `name:"worker-token" placeholder:"TOKEN" help:"The token for the worker routes. Separate several by commas."`
 	CORSOrigins  []string `name:"cors-origins" placeholder:"ORIGIN" help:"Web origins that may call the API; * is any."`
 	DefaultQueue string   `default:"default" help:"Queue for jobs that name none."`
 	MaxBatch     int      `default:"1000" help:"Most jobs in a batch or a bulk action."`

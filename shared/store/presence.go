@@ -23,6 +23,9 @@ func (s *Store) mark(ctx context.Context, role string) error {
 // MarkPresent records that handlers are up and can reach the database.
 func (s *Store) MarkPresent(ctx context.Context) error { return s.mark(ctx, "handlers") }
 
+// MarkDaemon records that a daemon is running.
+func (s *Store) MarkDaemon(ctx context.Context) error { return s.mark(ctx, "daemons") }
+
 // MarkServerless records that there are handlers which run only when they are called. They cannot
 // mark their presence, so a daemon does it for them.
 func (s *Store) MarkServerless(ctx context.Context) error { return s.mark(ctx, "functions") }

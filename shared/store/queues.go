@@ -73,17 +73,13 @@ func (s *Store) Stats(ctx context.Context, tenant string) (job.Stats, error) {
 	return st, err
 }
 
-const horizonAgeSQL = `
-SELECT coalesce(max(greatest(age(backend_xmin), age(backend_xid))), 0)
-FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`
-
 // Snapshot reads the gauges of a metrics scrape.
 func (s *Store) Snapshot(ctx context.Context) (metrics.Snapshot, error) {
 	var snapshot metrics.Snapshot
 	err := s.run(ctx, func(b *pgx.Batch) {
 		b.Queue(queueStatsSQL(`true`)).Query(collect(&snapshot.Queues, scanQueueStats))
 		b.Queue(`SELECT * FROM queueflow.tallies`).Query(collect(&snapshot.Tallies, pgx.RowToStructByPos[metrics.Tally]))
-		b.Queue(horizonAgeSQL).QueryRow(into(&snapshot.HorizonAge))
+		b.Queue(`SELECT coalesce(max(behind), 0) FROM (` + holdersSQL + `) h`).QueryRow(into(&snapshot.HorizonAge))
 	})
 	return snapshot, err
 }

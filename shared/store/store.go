@@ -36,6 +36,7 @@ type Store struct {
 	enqueues                             group[*insertion]
 	reports                              group[*settlement]
 	creations                            group[*NewWorkflow]
+	keyLookups                           group[*keyLookup]
 	lines                                lines
 	cursors                              cursors
 	watchers, flowWatchers, feedWatchers watchers
@@ -73,6 +74,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	s.enqueues.commit = s.insert
 	s.reports.commit = s.settle
 	s.creations.commit = s.createWorkflows
+	s.keyLookups.commit = s.lookUpKeys
 	s.watchers.probe, s.flowWatchers.probe, s.feedWatchers.probe = s.statuses, s.progressVersions, s.feedVersions
 	s.notifier.init(s.notify, opts.Freezes)
 	return s, nil

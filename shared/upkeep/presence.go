@@ -17,6 +17,11 @@ func Presence(st *store.Store) Loop {
 	return Loop{name: "presence", pause: store.PresenceInterval, pass: st.MarkPresent}
 }
 
+// pulse shows that a daemon is running.
+func pulse(st *store.Store) Loop {
+	return Loop{name: "pulse", pause: store.DaemonInterval, pass: st.MarkDaemon}
+}
+
 // vouching marks the presence of handlers that run on Lambda, for as long as any lease depends on
 // it. With the API's URL it asks them first; without, they count as up whenever the database is.
 func vouching(st *store.Store, serverURL string) Loop {

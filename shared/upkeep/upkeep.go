@@ -24,7 +24,7 @@ type Options struct {
 // Run runs every loop until ctx ends.
 func Run(ctx context.Context, st *store.Store, opts Options) {
 	loops := janitor(st, opts)
-	loops = append(loops, workflows(st), vouching(st, opts.ServerURL), cron(st))
+	loops = append(loops, workflows(st), pulse(st), vouching(st, opts.ServerURL), cron(st))
 	if opts.Retention != (store.Retention{}) {
 		loops = append(loops, retention(st, opts))
 	}

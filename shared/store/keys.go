@@ -1,0 +1,100 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/queueflow/queueflow/shared/fault"
+	"github.com/queueflow/queueflow/shared/job"
+)
+
+// keyPrefix spares the database a lookup of tokens that cannot be ours, and lets scanners spot a leak.
+const keyPrefix = "qfk_"
+
+// AccessKey describes a stored token, which is itself known only to its holder.
+type AccessKey struct {
+	ID    int64  `json:"id"`
+	Label string `json:"label,omitzero"`
+	job.Access
+	CreatedAt time.Time  `json:"created_at"`
+	RevokedAt *time.Time `json:"revoked_at,omitzero"`
+}
+
+const (
+	accessColumns = `tenant, read_only, tenant = '', queues`
+	keyColumns    = `id, label, ` + accessColumns + `, created_at, revoked_at`
+)
+
+var scanKey = pgx.RowToStructByPos[AccessKey]
+
+// CreateKey makes a token. This is the only time that it can be read.
+func (s *Store) CreateKey(ctx context.Context, label string, access job.Access) (key AccessKey, token string, err error) {
+	if err = access.Check(); err == nil && label != "" {
+		err = job.CheckName("label", label)
+	}
+	if err != nil {
+		return key, "", err
+	}
+	token = keyPrefix + rand.Text()
+	hash := sha256.Sum256([]byte(token))
+	keys, err := query(ctx, s, scanKey, `
+		INSERT INTO queueflow.access_keys (hash, label, tenant, read_only, queues) VALUES ($1, $2, $3, $4, $5)
+		RETURNING `+keyColumns, hash[:], label, access.Tenant, access.ReadOnly, access.Queues)
+	if err != nil {
+		return key, "", err
+	}
+	return keys[0], token, nil
+}
+
+// ListKeys returns every key, revoked ones too, oldest first.
+func (s *Store) ListKeys(ctx context.Context) ([]AccessKey, error) {
+	return query(ctx, s, scanKey, `SELECT `+keyColumns+` FROM queueflow.access_keys ORDER BY id`)
+}
+
+// RevokeKey ends a key for good. Revoking it again changes nothing.
+func (s *Store) RevokeKey(ctx context.Context, id int64) (AccessKey, error) {
+	keys, err := query(ctx, s, scanKey,
+		`UPDATE queueflow.access_keys SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1 RETURNING `+keyColumns, id)
+	if err != nil {
+		return AccessKey{}, err
+	}
+	if len(keys) == 0 {
+		return AccessKey{}, fault.Missing("key", id)
+	}
+	return keys[0], nil
+}
+
+type keyLookup struct {
+	hash   [sha256.Size]byte
+	access *job.Access
+}
+
+// AccessOf returns what a stored token allows, or nil if it is unknown or revoked. Lookups are
+// grouped, so strangers who guess at tokens occupy one connection between them.
+func (s *Store) AccessOf(ctx context.Context, token string) (*job.Access, error) {
+	if !strings.HasPrefix(token, keyPrefix) {
+		return nil, nil
+	}
+	lookup := &keyLookup{hash: sha256.Sum256([]byte(token))}
+	err := s.keyLookups.do(ctx, lookup, 1, 0)
+	return lookup.access, err
+}
+
+func (s *Store) lookUpKeys(ctx context.Context, lockWait time.Duration, lookups []*keyLookup) error {
+	return s.runWaiting(ctx, lockWait, func(b *pgx.Batch) {
+		for _, l := range lookups {
+			b.Queue(`SELECT `+accessColumns+` FROM queueflow.access_keys WHERE hash = $1 AND revoked_at IS NULL`, l.hash[:]).
+				Query(func(rows pgx.Rows) (err error) {
+					if rows.Next() {
+						l.access, err = pgx.RowToAddrOfStructByPos[job.Access](rows)
+					}
+					return err
+				})
+		}
+	})
+}
