@@ -35,6 +35,7 @@ func (f *Filter) Check() error {
 type Cause struct {
 	Reason        *string `json:"reason,omitzero" enum:"max_attempts_exceeded,non_retryable,handler_not_found"`
 	ErrorContains *string `json:"error_contains,omitzero" doc:"Literal text, in any case."`
+	ErrorEquals   *string `json:"error_equals,omitzero" doc:"The whole error, exactly as a group shows it."`
 }
 
 // LetterFilter chooses a tenant's dead letters. Its times are those of the letters, not of their jobs.
@@ -45,7 +46,8 @@ type LetterFilter struct {
 
 // Check refuses what no dead letter could have.
 func (f *LetterFilter) Check() error {
-	return cmp.Or(f.Filter.Check(), checkIfSet(checkReason, "reason", f.Reason), checkIfSet(checkSearch, "error_contains", f.ErrorContains))
+	return cmp.Or(f.Filter.Check(), checkIfSet(checkReason, "reason", f.Reason),
+		checkIfSet(CheckSearch, "error_contains", f.ErrorContains), checkIfSet(checkStorable, "error_equals", f.ErrorEquals))
 }
 
 func checkReason(field, reason string) error {
@@ -56,14 +58,19 @@ func checkReason(field, reason string) error {
 	return fault.Invalidf("%s must be max_attempts_exceeded, non_retryable or handler_not_found", field)
 }
 
-// checkSearch is laxer than CheckName, since errors have line breaks and replacement characters.
-func checkSearch(field, text string) error {
+// CheckSearch is laxer than CheckName, since errors have line breaks and replacement characters.
+func CheckSearch(field, text string) error {
 	switch {
 	case len(text) > maxSearchBytes:
 		return fault.Invalidf("%s is %d bytes; the limit is %d", field, len(text), maxSearchBytes)
 	case strings.TrimSpace(text) == "":
 		return fault.Invalidf("%s must not be blank", field)
-	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
+	}
+	return checkStorable(field, text)
+}
+
+func checkStorable(field, text string) error {
+	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return fault.Invalidf("%s must be valid UTF-8 with no NUL character", field)
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 
 const (
 	letterInSpanSQL = `(created_at, id) > (@letters_from_at, @letters_from_id) AND (created_at, id) < (@letters_to_at, @letters_to_id)`
-	hasCauseSQL     = `(@reason::text IS NULL OR reason = @reason)
+	hasCauseSQL     = `(@reason::text IS NULL OR reason = @reason) AND (@error::text IS NULL OR error = @error)
 		AND (@text::text IS NULL OR strpos(translate(error, @cases, @folded), translate(@text, @cases, @folded)) > 0)`
 )
 
@@ -46,7 +46,7 @@ func (q letterSearch) span() span { return spanOf(q.CreatedAfter, q.CreatedBefor
 func (q letterSearch) args(s span, most any) pgx.NamedArgs {
 	args := q.failedJobs().args(spanOf(nil, nil), nil)
 	maps.Copy(args, pgx.NamedArgs{
-		"reason": q.Reason, "text": q.ErrorContains, "cases": "", "folded": "", "most_letters": most,
+		"reason": q.Reason, "error": q.ErrorEquals, "text": q.ErrorContains, "cases": "", "folded": "", "most_letters": most,
 		"letters_from_at": s.from.CreatedAt, "letters_from_id": s.from.number(),
 		"letters_to_at": s.to.CreatedAt, "letters_to_id": s.to.number(),
 	})

@@ -48,6 +48,17 @@ func TestDeadLettersAreGroupedByTaskAndErrorLargestFirst(t *testing.T) {
 	require.Equal(t, all.Groups[2:], q.Tenant.LetterGroups("replayed=true").OK(t).Groups)
 }
 
+func TestOneGroupIsReplayedByItsExactError(t *testing.T) {
+	t.Parallel()
+	q := newQueue(t)
+	failWith(t, q, "timeout after 5s")
+	failWith(t, q, "Timeout")
+	failWith(t, q, "timeout")
+	q.Tenant.ReplayMany(M{"error_equals": "a\x00"}).Refused(t, http.StatusBadRequest, "error_equals")
+	require.Equal(t, 1, q.Tenant.ReplayMany(M{"error_equals": "timeout"}).OK(t).Replayed)
+	require.Equal(t, []string{"1 work: timeout"}, summaries(q.Tenant.LetterGroups("replayed=true").OK(t)))
+}
+
 func TestReplaysAreSpreadEvenly(t *testing.T) {
 	t.Parallel()
 	q := newQueue(t)
