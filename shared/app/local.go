@@ -22,6 +22,9 @@ func Local(ctx context.Context, settings *config.Settings) (err error) {
 		return err
 	}
 	defer s.close()
+	if generated != nil {
+		s.showcaseToken = generated.token
+	}
 
 	if settings.DatabaseURL == "" {
 		database, startErr := postgres.Start(ctx, postgres.Options{Dir: filepath.Join(settings.DataDir, "postgres")})

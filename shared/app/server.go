@@ -11,7 +11,6 @@ import (
 
 	"github.com/queueflow/queueflow/shared/api"
 	"github.com/queueflow/queueflow/shared/config"
-	"github.com/queueflow/queueflow/shared/demo"
 	"github.com/queueflow/queueflow/shared/metrics"
 	"github.com/queueflow/queueflow/shared/store"
 	"github.com/queueflow/queueflow/shared/tracing"
@@ -25,6 +24,9 @@ type server struct {
 	metricsPort *port
 	apiOptions  api.Options
 	pushing     *pushing // nil unless a queue is pushed
+
+	// showcaseToken is the generated one, if any. Only its tenant is given sample activity.
+	showcaseToken string
 }
 
 // Serve runs a server on the database and with the credentials that the settings name.
@@ -118,14 +120,7 @@ func (s *server) startHandlers(st *store.Store, fail func(error)) (stop func()) 
 	handlers := api.New(st, s.apiOptions)
 	stopPresence := background(upkeep.Presence(st).Run)
 	stopServing := s.apiPort.serve(handlers, fail)
-	stopDemo := background(func(ctx context.Context) {
-		if !s.Demo {
-			return
-		}
-		if err := demo.Run(ctx, s.apiPort.url, s.WorkerTokens[0], s.DefaultQueue); err != nil {
-			fail(err)
-		}
-	})
+	stopDemo := s.startDemo(fail)
 	return func() {
 		stopDemo()
 		handlers.Drain()
