@@ -200,6 +200,21 @@ CREATE TABLE queueflow.tallies (
     retried   bigint NOT NULL
 );
 
+-- What happened on a tenant's queue in each recent minute, for charts. The janitor adds to it as it
+-- folds the deltas.
+CREATE TABLE queueflow.minutes (
+    minute     timestamptz NOT NULL,
+    expires_at timestamptz NOT NULL,
+    completed  bigint NOT NULL,
+    failed     bigint NOT NULL,
+    retried    bigint NOT NULL,
+    growth     bigint NOT NULL, -- of `ready`
+    tenant     text COLLATE "C" NOT NULL,
+    queue      text COLLATE "C" NOT NULL,
+    PRIMARY KEY (tenant, queue, minute)
+);
+CREATE INDEX minutes_by_expiry ON queueflow.minutes (expires_at);
+
 -- Truncation locks the whole table, and these fill again at once.
 ALTER TABLE queueflow.ready SET (vacuum_truncate = false);
 ALTER TABLE queueflow.scheduled SET (vacuum_truncate = false);

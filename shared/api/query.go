@@ -10,9 +10,9 @@ import (
 	"github.com/queueflow/queueflow/shared/fault"
 )
 
-// decodeQuery fills a struct from the parameters that have its fields' JSON names. Unknown and
+// DecodeQuery fills a struct from the parameters that have its fields' JSON names. Unknown and
 // empty parameters are ignored.
-func decodeQuery(rawQuery string, into any) error {
+func DecodeQuery(rawQuery string, into any) error {
 	params, err := url.ParseQuery(rawQuery)
 	if err != nil {
 		return fault.Invalidf("the query string is malformed: %v", err)

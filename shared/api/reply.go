@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -85,20 +86,26 @@ var statuses = map[fault.Kind]int{
 	fault.Unavailable:     http.StatusServiceUnavailable,
 }
 
-// fail answers with an error. The caller is told only what was written for it.
 func fail(c *call, rt *route, err error) {
+	status, message := Disclose(c, rt.name, err)
+	if status == http.StatusUnauthorized {
+		c.w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	Refuse(c.w, status, message)
+}
+
+// Disclose returns what the caller of a route may be told of an error, and logs the rest.
+func Disclose(ctx context.Context, route string, err error) (status int, message string) {
 	kind, message := fault.KindOf(err), err.Error()
 	switch kind {
 	case fault.Internal:
-		slog.Error("request failed", "route", rt.name, "error", err)
+		slog.Error("request failed", "route", route, "error", err)
 		message = "internal server error"
 	case fault.Unavailable:
-		if cause := errors.Unwrap(err); cause != nil && c.Err() == nil {
-			slog.Warn("request refused", "route", rt.name, "error", cause)
+		if cause := errors.Unwrap(err); cause != nil && ctx.Err() == nil {
+			slog.Warn("request refused", "route", route, "error", cause)
 		}
-	case fault.Unauthorized:
-		c.w.Header().Set("WWW-Authenticate", "Bearer")
 	default:
 	}
-	Refuse(c.w, statuses[kind], message)
+	return statuses[kind], message
 }

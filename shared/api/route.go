@@ -96,7 +96,7 @@ func (r *route) decode(c *call, in any) error {
 	case r.in == noneType:
 		return nil
 	case r.method == http.MethodGet:
-		return decodeQuery(c.r.URL.RawQuery, in)
+		return DecodeQuery(c.r.URL.RawQuery, in)
 	case r.audience == workers:
 		// A newer worker must be able to report to an older server.
 		return decodeBody(c, in, ignoreUnknown)

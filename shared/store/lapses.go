@@ -35,6 +35,7 @@ var lapsed = []string{
 	deleteSomeSQL(`closed_claims`, `closed_at < now() - interval '1 hour'`),
 	deleteSomeSQL(`polls`, `seen_at < now() - interval '1 day'`),
 	deleteSomeSQL(`starts`, `expires_at < now()`),
+	deleteSomeSQL(`minutes`, `expires_at < now()`),
 	`WITH due AS MATERIALIZED (
 		SELECT line, (until > now()) IS TRUE OR queueflow.is_live(job_id) AS needed FROM queueflow.dedupe_keys
 		WHERE check_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED

@@ -68,15 +68,20 @@ func (c rateColumns) rate() *job.Rate {
 	return &job.Rate{Limit: *c.limit, PerSecs: *c.secs}
 }
 
+const settingsColumns = `concurrency, rate_limit, rate_secs, key_concurrency, key_rate_limit, key_rate_secs, fifo, events IS TRUE`
+
+// scanSettingsAfter scans a row that ends with settingsColumns.
+func scanSettingsAfter(row pgx.CollectableRow, first ...any) (q job.QueueSettings, err error) {
+	var rate, keyRate rateColumns
+	err = row.Scan(append(first, &q.Concurrency, &rate.limit, &rate.secs, &q.KeyConcurrency, &keyRate.limit, &keyRate.secs, &q.FIFO, &q.Events)...)
+	q.Rate, q.KeyRate = rate.rate(), keyRate.rate()
+	return q, err
+}
+
 // QueueSettings returns the limits on the tenant's part of a queue.
 func (s *Store) QueueSettings(ctx context.Context, tenant, queue string) (job.QueueSettings, error) {
-	found, err := query(ctx, s, func(row pgx.CollectableRow) (q job.QueueSettings, err error) {
-		var rate, keyRate rateColumns
-		err = row.Scan(&q.Concurrency, &rate.limit, &rate.secs, &q.KeyConcurrency, &keyRate.limit, &keyRate.secs, &q.FIFO, &q.Events)
-		q.Rate, q.KeyRate = rate.rate(), keyRate.rate()
-		return q, err
-	}, `SELECT concurrency, rate_limit, rate_secs, key_concurrency, key_rate_limit, key_rate_secs, fifo, events
-		FROM queueflow.queues WHERE (tenant, queue) = ($1, $2)`, tenant, queue)
+	found, err := query(ctx, s, func(row pgx.CollectableRow) (job.QueueSettings, error) { return scanSettingsAfter(row) },
+		`SELECT `+settingsColumns+` FROM queueflow.queues WHERE (tenant, queue) = ($1, $2)`, tenant, queue)
 	if len(found) == 0 {
 		return job.QueueSettings{}, err
 	}

@@ -46,10 +46,18 @@ WITH deltas AS (
 		running = c.running + excluded.running, completed = c.completed + excluded.completed,
 		failed = c.failed + excluded.failed, cancelled = c.cancelled + excluded.cancelled,
 		retries = c.retries + excluded.retries, dead_letters = c.dead_letters + excluded.dead_letters
+), happenings AS (
+	SELECT * FROM deltas WHERE queue <> '' AND least(completed, failed, cancelled) >= 0
+), charted AS (
+	INSERT INTO queueflow.minutes AS m
+	SELECT date_trunc('minute', now()), now() + interval '25 hours', sum(completed), sum(failed), sum(retries), sum(ready), tenant, queue
+	FROM happenings GROUP BY tenant, queue
+	ON CONFLICT (tenant, queue, minute) DO UPDATE SET completed = m.completed + excluded.completed, failed = m.failed + excluded.failed,
+		retried = m.retried + excluded.retried, growth = m.growth + excluded.growth
 ), tallied AS (
 	INSERT INTO queueflow.tallies AS t
 	SELECT queue, sum(scheduled + ready + running + completed + failed + cancelled), sum(completed), sum(failed), sum(retries)
-	FROM deltas WHERE queue <> '' AND least(completed, failed, cancelled) >= 0 GROUP BY queue
+	FROM happenings GROUP BY queue
 	ON CONFLICT (queue) DO UPDATE SET created = t.created + excluded.created, completed = t.completed + excluded.completed,
 		failed = t.failed + excluded.failed, retried = t.retried + excluded.retried
 )

@@ -78,6 +78,9 @@ func (s *Store) Workflows(ctx context.Context, tenant string, filter job.Filter,
 const progressVersionSQL = `concat_ws(' ', w.version, (
 	SELECT md5(string_agg(number::text, ',')) FROM queueflow.step_states WHERE workflow_id = w.id AND shown_status = 'running'))`
 
+// stepStateColumns are in the order of the fields of workflow.StepState.
+const stepStateColumns = `name, shown_status, job_id, nullif(error, ''), started_at, completed_at, child_id, items`
+
 // WorkflowProgress returns the state of one of the tenant's workflows and of all its steps.
 func (s *Store) WorkflowProgress(ctx context.Context, tenant string, id job.ID) (workflow.WorkflowEvent, error) {
 	progress, _, err := s.progress(ctx, tenant, id)
@@ -96,9 +99,7 @@ func (s *Store) progress(ctx context.Context, tenant string, id job.ID) (workflo
 	err := s.run(ctx, func(b *pgx.Batch) {
 		b.Queue(`SELECT tenant, `+progressVersionSQL+`, status, `+shownErrorSQL+` FROM queueflow.workflows w WHERE id = $1`, uuidOf(id)).
 			Query(collect(&found, pgx.RowToStructByPos[row]))
-		b.Queue(`
-			SELECT name, shown_status, job_id, nullif(error, ''), started_at, completed_at, child_id, items
-			FROM queueflow.step_states WHERE workflow_id = $1 ORDER BY number`, uuidOf(id)).
+		b.Queue(`SELECT `+stepStateColumns+` FROM queueflow.step_states WHERE workflow_id = $1 ORDER BY number`, uuidOf(id)).
 			Query(collect(&steps, pgx.RowToStructByPos[workflow.StepState]))
 	})
 	w, err := owned(found, err, "workflow", id, func(r row) bool { return r.Tenant == tenant })
