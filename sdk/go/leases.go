@@ -2,6 +2,7 @@ package queueflow
 
 import (
 	"context"
+	"fmt"
 	"time"
 )
 
@@ -110,6 +111,10 @@ func (l *Leases) exchangeOnce(ctx context.Context, queue string, ex Exchange) (E
 	reply, err := callOnce[ExchangeReply](ctx, l.api, ex.request(resource("/queues", queue)+"/exchange"))
 	if err != nil {
 		return reply, err
+	}
+	if reply.Leases == nil {
+		// The server always lists the jobs, so something else has answered in its place.
+		return reply, fmt.Errorf("%w: the answer to an exchange is not QueueFlow's", ErrUnavailable)
 	}
 	return reply, checkAnswers(len(reply.Receipts), len(ex.Reports))
 }

@@ -2,6 +2,8 @@ package queueflow
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"time"
 )
 
@@ -70,6 +72,9 @@ func (c *coordinator) skipIdlePhases() {
 // abort stops a worker that the server refuses to serve. There is no drain,
 // since its leases can no longer be kept.
 func (c *coordinator) abort(err error) {
+	if !errors.Is(err, ErrInvalid) {
+		err = fmt.Errorf("%w; check the worker token", err)
+	}
 	c.err = cmp.Or(c.err, err)
 	c.advanceTo(interrupting)
 }
