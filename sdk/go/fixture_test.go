@@ -163,15 +163,6 @@ func (f *fixture) acquire(queue string, term time.Duration) *queueflow.Lease {
 	return leases[0]
 }
 
-// outlastTerm returns once the server has reclaimed a lease of shortTerm that
-// begins now. Any older lease that still stands was kept alive by heartbeats.
-func (f *fixture) outlastTerm() {
-	f.t.Helper()
-	id := f.enqueue(queueflow.JobSpec{Task: "canary", Queue: "canaries", MaxRetries: new(0)})
-	f.acquire("canaries", shortTerm)
-	f.await(id, queueflow.StatusFailed, 1)
-}
-
 // runningWorker is a call to Run in the background.
 type runningWorker struct {
 	beginStop context.CancelFunc

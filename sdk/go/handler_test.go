@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"math"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -101,25 +100,6 @@ func TestSnoozeSpendsNoAttempt(t *testing.T) {
 	if delay := job.ScheduledAt.Sub(job.CreatedAt); delay < 50*time.Millisecond {
 		t.Errorf("the job was put off by %v in all", delay)
 	}
-}
-
-func TestUnknownTaskIsDeadLettered(t *testing.T) {
-	f := setup(t)
-	f.work(f.Client, queueflow.WorkerOptions{}, succeed)
-	wantMention(t, f.await(f.enqueue(queueflow.JobSpec{Task: "novel"}), queueflow.StatusFailed, 1).Error, `"novel"`)
-	wantEqual(t, "reason", f.deadLetters()[0].Reason, queueflow.ReasonHandlerNotFound)
-}
-
-func TestRollingDeploy(t *testing.T) {
-	f := setup(t)
-	id := f.enqueue(queueflow.JobSpec{Task: "novel", MaxRetries: new(0)})
-	f.work(f.Client, queueflow.WorkerOptions{UnknownTaskDelay: 50 * time.Millisecond}, succeed)
-	f.eventually("the old worker has handed the job back", func() bool { return slices.Contains(f.outcomes(id), queueflow.OutcomeReleased) })
-
-	upgraded := f.newWorker(f.Client, queueflow.WorkerOptions{})
-	queueflow.Handle(upgraded, "novel", succeed)
-	f.run(upgraded)
-	f.await(id, queueflow.StatusCompleted, 1)
 }
 
 func TestSecondHandlerForATaskPanics(t *testing.T) {

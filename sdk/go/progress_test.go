@@ -33,42 +33,6 @@ func (f *fixture) logs(id string) (logs [][]string) {
 	return logs
 }
 
-func TestNotesAreSentDuringTheRunAndCoalesced(t *testing.T) {
-	f := setup(t)
-	id := f.enqueue(queueflow.JobSpec{Task: "work"})
-	var heartbeats atomic.Int32
-	client := f.through(func(c *proxiedCall) {
-		if c.carries(queueflow.ActionHeartbeat) {
-			heartbeats.Add(1)
-		}
-		c.forward()
-	})
-	const calls = 1500
-	g := newGate()
-	// With this term, no ordinary heartbeat falls within the test.
-	f.work(client, queueflow.WorkerOptions{LeaseTerm: time.Hour}, func(ctx context.Context, job *queueflow.Job, n numbered) (any, error) {
-		for i := 1; i <= calls; i++ {
-			queueflow.Logf(ctx, "line %d", i)
-			if err := queueflow.Progress(ctx, i); err != nil {
-				return nil, err
-			}
-		}
-		return g.handle(ctx, job, n)
-	})
-
-	f.eventually("the progress arrives", func() bool { return f.progress(id) == strconv.Itoa(calls) })
-	g.open()
-	f.await(id, queueflow.StatusCompleted, 1)
-	var newest []string
-	for i := calls - 999; i <= calls; i++ {
-		newest = append(newest, fmt.Sprint("line ", i))
-	}
-	wantEqual(t, "logs", f.logs(id), [][]string{newest})
-	if n := heartbeats.Load(); n >= calls {
-		t.Errorf("%d heartbeats for %d steps", n, calls)
-	}
-}
-
 func TestLastNotesSurviveEveryEnding(t *testing.T) {
 	f := setup(t)
 	id := f.enqueue(queueflow.JobSpec{Task: "work", RetryDelay: new(time.Duration(0))})

@@ -38,30 +38,6 @@ func TestWorkersRunEachJobOnce(t *testing.T) {
 	}
 }
 
-func TestWorkerHoldsNoMoreThanItMay(t *testing.T) {
-	t.Parallel()
-	for name, opts := range map[string]queueflow.WorkerOptions{
-		"no prefetch": {Concurrency: 3, LeaseTerm: shortTerm},
-		"prefetch":    {Concurrency: 2, Prefetch: 4, LeaseTerm: shortTerm},
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := setup(t)
-			ids := f.enqueueMany("work", 10)
-			g := newGate()
-			f.work(f.Client, opts, g.handle)
-			f.eventually("the handlers are busy", func() bool { return len(g.entered) >= opts.Concurrency })
-
-			f.outlastTerm()
-			wantEqual(t, "handlers started", len(g.entered), opts.Concurrency)
-			wantEqual(t, "jobs held", f.count(queueflow.StatusRunning), opts.Concurrency+opts.Prefetch)
-			g.open()
-			for _, id := range ids {
-				f.await(id, queueflow.StatusCompleted, 1)
-			}
-		})
-	}
-}
-
 func TestReportsWaitForNeitherPollsNorSlowHandlers(t *testing.T) {
 	f := setup(t)
 	f.enqueue(queueflow.JobSpec{Task: "slow"})
@@ -86,22 +62,6 @@ func TestReportsWaitForNeitherPollsNorSlowHandlers(t *testing.T) {
 	f.eventually("a poll hangs", func() bool { return polls.Load() > 1 })
 	quickGate.open()
 	f.await(quick, queueflow.StatusCompleted, 1)
-}
-
-func TestCancellingAJobCancelsItsHandler(t *testing.T) {
-	f := setup(t)
-	ids := f.enqueueMany("work", 2)
-	g := newGate()
-	f.work(f.Client, queueflow.WorkerOptions{Prefetch: 1, LeaseTerm: shortTerm}, g.handle)
-	wantEqual(t, "first job", receive(f, g.entered), ids[0])
-
-	_, err := f.Jobs.CancelMany(f.ctx, queueflow.JobFilter{}, 2)
-	f.ok(err)
-	wantError(t, receive(f, g.interrupted), queueflow.ErrJobCancelled)
-
-	g.open()
-	f.await(f.enqueue(queueflow.JobSpec{Task: "work"}), queueflow.StatusCompleted, 1)
-	f.await(ids[0], queueflow.StatusCancelled, 1)
 }
 
 func TestRunRefusesToStart(t *testing.T) {

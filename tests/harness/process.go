@@ -33,6 +33,9 @@ type Process struct {
 // instead, the error wraps an [exec.ExitError] and quotes the logs.
 func Launch(cmd *exec.Cmd) (*Process, error) { return launch(cmd, (*Process).findReadyLine) }
 
+// Spawn starts any program, and waits for nothing.
+func Spawn(cmd *exec.Cmd) (*Process, error) { return launch(cmd, func(*Process) bool { return true }) }
+
 func launch(cmd *exec.Cmd, isReady func(*Process) bool) (*Process, error) {
 	p := &Process{cmd: cmd, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
@@ -83,14 +86,24 @@ func (p *Process) Stdout() string { return p.stdout.String() }
 
 // Terminate sends SIGTERM and then does [Process.Wait].
 func (p *Process) Terminate() error {
-	p.signal(syscall.SIGTERM)
+	p.Signal(syscall.SIGTERM)
 	return p.Wait()
 }
 
 // Kill sends SIGKILL and waits for the exit.
 func (p *Process) Kill() {
-	p.signal(syscall.SIGKILL)
+	p.Signal(syscall.SIGKILL)
 	<-p.exited
+}
+
+// Exited reports whether the process has ended.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
 }
 
 // Wait waits for the exit, and fails unless its status is zero.
@@ -114,11 +127,11 @@ func (p *Process) Fault() error {
 
 // abort has a hung server dump its goroutines, which show where it is stuck.
 func (p *Process) abort(step string) error {
-	p.signal(syscall.SIGQUIT)
+	p.Signal(syscall.SIGQUIT)
 	defer time.AfterFunc(10*time.Second, p.Kill).Stop()
 	<-p.exited
 	return fmt.Errorf("the server did not %s within %v:\n%s", step, patience, p.Logs())
 }
 
-// signal does nothing once the process has exited.
-func (p *Process) signal(sig syscall.Signal) { _ = p.cmd.Process.Signal(sig) }
+// Signal does nothing once the process has exited.
+func (p *Process) Signal(sig syscall.Signal) { _ = p.cmd.Process.Signal(sig) }
