@@ -20,15 +20,16 @@ type API struct {
 	http.Handler
 	store *store.Store
 
-	recentKeys recentKeys
-	draining   context.Context
-	drain      context.CancelFunc
-	document   func() *document
+	recentKeys             recentKeys
+	forTenants, forWorkers *capacity
+	draining               context.Context
+	drain                  context.CancelFunc
+	document               func() *document
 }
 
 // New makes an API on a store.
 func New(st *store.Store, opts Options) *API {
-	a := &API{Options: opts, store: st}
+	a := &API{Options: opts, store: st, forTenants: newCapacity(), forWorkers: newCapacity()}
 	a.draining, a.drain = context.WithCancel(context.Background())
 	routes := a.routes()
 	a.document = sync.OnceValue(func() *document { return describe(routes) })

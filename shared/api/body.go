@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"errors"
+	"io"
 	"net/http"
 
 	"github.com/go-json-experiment/json"
@@ -28,11 +29,8 @@ func decodeBody(c *call, into any, opts json.Options) error {
 	}
 	buffer := borrowBuffer()
 	defer returnBuffer(buffer)
-	if _, err := buffer.ReadFrom(http.MaxBytesReader(c.w, c.r.Body, maxRequestBytes)); err != nil {
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			return errTooLarge
-		}
-		return fault.Invalidf("the request body was cut short")
+	if err := readBody(c, buffer); err != nil {
+		return err
 	}
 	body := bytes.TrimSpace(bytes.TrimPrefix(buffer.Bytes(), []byte("\uFEFF")))
 	c.bodyBytes = len(body)
@@ -45,6 +43,25 @@ func decodeBody(c *call, into any, opts json.Options) error {
 		return fault.Invalidf("the request body must be a JSON object")
 	}
 	return explain(json.Unmarshal(body, into, opts), "the request body")
+}
+
+func readBody(c *call, buffer *bytes.Buffer) error {
+	body := http.MaxBytesReader(c.w, c.r.Body, maxRequestBytes)
+	_, err := buffer.ReadFrom(io.LimitReader(body, smallBytes))
+	if err == nil && buffer.Len() == smallBytes {
+		if c.r.ContentLength < 0 { // so makeRoom could not know
+			if err := c.reserveBody(maxRequestBytes); err != nil {
+				return err
+			}
+		}
+		_, err = buffer.ReadFrom(body)
+	}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return errTooLarge
+	} else if err != nil {
+		return fault.Invalidf("the request body was cut short")
+	}
+	return nil
 }
 
 // isOptional reports whether a request may leave out a body of this type.

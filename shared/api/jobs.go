@@ -58,7 +58,10 @@ func (a *API) waitForJob(c *call, in *waitQuery) (job.Job, error) {
 	if err != nil {
 		return job.Job{}, err
 	}
-	ctx, cancel := a.waitContext(c, a.waitFor(in.WaitSecs, 20))
+	ctx, cancel, err := a.waitContext(c, a.waitFor(in.WaitSecs, 20))
+	if err != nil {
+		return job.Job{}, err
+	}
 	defer cancel()
 	watch := a.store.WatchJob(c.Tenant, id)
 	defer watch.Close()

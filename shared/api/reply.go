@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/time/rate"
 
 	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
@@ -28,28 +29,28 @@ func returnBuffer(buffer *bytes.Buffer) {
 	buffers.Put(buffer)
 }
 
-func writeJSON(w http.ResponseWriter, status int, value any) error {
-	buffer := borrowBuffer()
-	defer returnBuffer(buffer)
+func encodeJSON(buffer *bytes.Buffer, value any) (err error) {
 	if hot, ok := value.(interface{ appendJSON([]byte) []byte }); ok {
 		buffer.Write(hot.appendJSON(buffer.AvailableBuffer()))
-	} else if err := json.MarshalWrite(buffer, value, job.Verbatim); err != nil {
-		return err
+	} else {
+		err = json.MarshalWrite(buffer, value, job.Verbatim)
 	}
 	buffer.WriteByte('\n')
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(buffer.Len()))
-	w.WriteHeader(status)
-	send(w, buffer.Bytes())
-	return nil
+	return err
 }
 
-// send writes to the caller, and reports whether it is still there.
+func sendJSON(w http.ResponseWriter, status int, body []byte) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.WriteHeader(status)
+	send(w, body)
+}
+
+// send writes to the caller, and reports whether it is still there. The deadline stays, for the
+// bytes that are still in a buffer.
 func send(w http.ResponseWriter, data []byte) bool {
-	control := http.NewResponseController(w)
-	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // not every front end has deadlines
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // not every front end has deadlines
 	_, err := w.Write(data)
-	_ = control.SetWriteDeadline(time.Time{})
 	return err == nil
 }
 
@@ -71,8 +72,11 @@ func Refuse(w http.ResponseWriter, status int, message string) {
 	if status == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", "1")
 	}
-	_ = writeJSON(w, status, errorBody{message, time.Now().UTC()}) // always encodes
+	sendJSON(w, status, append(job.Encode(errorBody{message, time.Now().UTC()}), '\n'))
 }
+
+// An outage or an overload refuses thousands of requests a second.
+var refusalLog = rate.Sometimes{Interval: time.Second}
 
 var statuses = map[fault.Kind]int{
 	fault.Internal:        http.StatusInternalServerError,
@@ -103,7 +107,7 @@ func Disclose(ctx context.Context, route string, err error) (status int, message
 		message = "internal server error"
 	case fault.Unavailable:
 		if cause := errors.Unwrap(err); cause != nil && ctx.Err() == nil {
-			slog.Warn("request refused", "route", route, "error", cause)
+			refusalLog.Do(func() { slog.Warn("request refused", "route", route, "error", cause) })
 		}
 	default:
 	}

@@ -114,7 +114,17 @@ func (r *route) reply(c *call, out any) error {
 		c.w.WriteHeader(r.status)
 		return nil
 	}
-	return writeJSON(c.w, r.status, out)
+	buffer := borrowBuffer()
+	defer returnBuffer(buffer)
+	if err := encodeJSON(buffer, out); err != nil {
+		return err
+	}
+	// Any other reply reports a change, which its caller must hear of.
+	if r.method == http.MethodGet && !c.reserveReply(buffer.Len()) {
+		return errTooManyReplies
+	}
+	sendJSON(c.w, r.status, buffer.Bytes())
+	return nil
 }
 
 // call is one request, once its caller is known.
@@ -126,6 +136,8 @@ type call struct {
 
 	token     string
 	bodyBytes int
+	capacity  *capacity
+	shares    []share // of that capacity
 }
 
 func (a *API) serve(rt *route) http.HandlerFunc {
@@ -140,9 +152,13 @@ func (a *API) serve(rt *route) http.HandlerFunc {
 			if err != nil {
 				fail(c, rt, err)
 			}
+			c.giveBack(0)
 			endSpan(err)
 		}()
 		if err = a.admit(c, rt); err == nil {
+			err = a.makeRoom(c, rt)
+		}
+		if err == nil {
 			err = rt.handle(c)
 		}
 	}
@@ -155,7 +171,10 @@ func (a *API) waitFor(secs *int, fallback int) time.Duration {
 
 // waitContext bounds a wait, which also ends when the caller leaves or loses its access, when the
 // server drains, and in time to reply before the request's own deadline.
-func (a *API) waitContext(c *call, limit time.Duration) (context.Context, context.CancelFunc) {
+func (a *API) waitContext(c *call, limit time.Duration) (context.Context, context.CancelFunc, error) {
+	if !c.reserve(c.capacity.waits, 1) {
+		return nil, nil, errTooManyWaits
+	}
 	const timeToReply = 2 * time.Second
 	if deadline, ok := c.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)-timeToReply)
@@ -163,7 +182,7 @@ func (a *API) waitContext(c *call, limit time.Duration) (context.Context, contex
 	ctx, cancel := context.WithTimeout(c.Context, limit)
 	stop := context.AfterFunc(a.draining, cancel)
 	a.untilRevoked(ctx, c.token, cancel)
-	return ctx, func() { stop(); cancel() }
+	return ctx, func() { stop(); cancel() }, nil
 }
 
 // id reads the path's id. One of the wrong shape names nothing.

@@ -40,7 +40,10 @@ func appendStatusFrame(frames []byte, value any) []byte {
 // stream sends what render makes of each value of a watch, until it says that one was the last.
 func stream[T any](a *API, c *call, watch *store.Watch[T], render func(T) (frames []byte, last bool)) error {
 	defer watch.Close()
-	ctx, cancel := a.waitContext(c, cmp.Or(a.MaxStream, maxStreamDuration))
+	ctx, cancel, err := a.waitContext(c, cmp.Or(a.MaxStream, maxStreamDuration))
+	if err != nil {
+		return err
+	}
 	defer cancel()
 
 	// Until the first frame is sent, an error can still be answered as one.
@@ -58,9 +61,13 @@ func stream[T any](a *API, c *call, watch *store.Watch[T], render func(T) (frame
 		if sent > 0 && a.MaxStreamBytes > 0 && sent+len(frames) > a.MaxStreamBytes {
 			break
 		}
-		if sent += len(frames); !flush(c.w, frames) || last || ctx.Err() != nil {
+		lasting := len(c.shares)
+		if hasRoom := c.reserveReply(len(frames)); !hasRoom && sent == 0 {
+			return errTooManyReplies
+		} else if sent += len(frames); !hasRoom || !flush(c.w, frames) || last || ctx.Err() != nil {
 			break
 		}
+		c.giveBack(lasting)
 		quiet, cancel := context.WithTimeout(ctx, keepAliveInterval)
 		value, changed, err = watch.Next(quiet)
 		cancel()

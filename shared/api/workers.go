@@ -118,15 +118,31 @@ func (a *API) claim(c *call, reports []*job.Report, terms Terms, claim store.Cla
 	wait := a.waitFor(terms.WaitSecs, 0)
 	if claim.Wait = wait > 0; claim.Wait {
 		var cancel context.CancelFunc
-		ctx, cancel = a.waitContext(c, wait)
+		if ctx, cancel, err = a.waitContext(c, wait); err != nil {
+			return nil, nil, err
+		}
 		defer cancel()
 	}
 	verdicts, leases, err := a.store.Exchange(ctx, reports, claim)
-	// A worker that named its claim comes back for the leases by itself.
-	if (c.Err() != nil || err != nil) && claim.ID == "" {
+	switch {
+	case !c.reserveReply(weight(leases)):
+		a.handBack(context.WithoutCancel(c), leases)
+		if leases = nil; len(reports) == 0 {
+			err = errTooManyReplies
+		}
+	case (c.Err() != nil || err != nil) && claim.ID == "":
+		// A worker that named its claim comes back for the leases by itself.
 		a.handBack(context.WithoutCancel(c), leases)
 	}
 	return verdicts, leases, err
+}
+
+// weight is about how many bytes the leases take in a reply.
+func weight(leases []job.Lease) (bytes int) {
+	for i := range leases {
+		bytes += 600 + len(leases[i].Job.Payload) + len(leases[i].Job.Metadata)
+	}
+	return bytes
 }
 
 // handBack releases jobs that were claimed for a caller who will not get them.

@@ -66,6 +66,13 @@ func (cs *cursors) hint(queue string) hint {
 	return h
 }
 
+func (cs *cursors) isSlow(queue string) bool {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	c := cs.queues[queue]
+	return c != nil && c.slow
+}
+
 // advance learns from a committed try. It reports whether the try found nothing under floors that
 // have now been lifted.
 func (cs *cursors) advance(try *claiming) (lifted bool) {

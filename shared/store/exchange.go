@@ -16,6 +16,9 @@ func (s *Store) Exchange(ctx context.Context, reports []*job.Report, claim Claim
 		return verdicts, nil, err
 	}
 	c, st := &claiming{Claim: claim}, newSettlement(reports)
+	if len(reports) > 0 || claim.Resend {
+		ctx = urgent(ctx)
+	}
 	var err error
 	if claim.Wait {
 		err = s.await(ctx, c)
@@ -68,7 +71,7 @@ func (s *Store) await(ctx context.Context, c *claiming) (err error) {
 	err = s.try(context.WithoutCancel(ctx), c)
 	for err == nil && len(c.leases) == 0 && !c.over {
 		var lent bool
-		if lent, err = w.rest(ctx); ctx.Err() != nil {
+		if lent, err = s.lines.rest(ctx, w); ctx.Err() != nil {
 			break
 		}
 		if !lent {

@@ -25,8 +25,9 @@ type group[T any] struct {
 }
 
 type member[T any] struct {
-	work T
-	turn chan turn
+	work   T
+	joined time.Time
+	turn   chan turn
 }
 
 // turn tells a member to lead the next commit, or else how its own went.
@@ -51,7 +52,7 @@ func (g *group[T]) do(ctx context.Context, work T, items, bytes int) error {
 }
 
 func (g *group[T]) join(work T) *member[T] {
-	m := &member[T]{work: work, turn: make(chan turn, 1)}
+	m := &member[T]{work: work, joined: time.Now(), turn: make(chan turn, 1)}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.waiting = append(g.waiting, m)
@@ -60,6 +61,13 @@ func (g *group[T]) join(work T) *member[T] {
 		m.turn <- turn{lead: true}
 	}
 	return m
+}
+
+// overdue reports whether a member has been waiting too long for its commit to begin.
+func (g *group[T]) overdue() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.waiting) > 0 && time.Since(g.waiting[0].joined) > overdueAfter
 }
 
 // await lets a member that gives up leave, unless it is already part of a commit or next to lead.

@@ -108,7 +108,7 @@ func (s *Store) jobStatus(ctx context.Context, tenant string, id job.ID) (job.St
 
 // QueuesOf returns each job's queue, or "" where there is no such job.
 func (s *Store) QueuesOf(ctx context.Context, ids []job.ID) ([]string, error) {
-	return query(ctx, s, pgx.RowTo[string], `
+	return query(urgent(ctx), s, pgx.RowTo[string], `
 		SELECT coalesce((SELECT queue FROM queueflow.jobs WHERE id = asked.id), '')
 		FROM unnest($1::uuid[]) WITH ORDINALITY AS asked (id, n) ORDER BY n`, uuidsOf(ids))
 }

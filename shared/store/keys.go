@@ -81,7 +81,7 @@ func (s *Store) AccessOf(ctx context.Context, token string) (*job.Access, error)
 		return nil, nil
 	}
 	lookup := &keyLookup{hash: sha256.Sum256([]byte(token))}
-	err := s.keyLookups.do(ctx, lookup, 1, 0)
+	err := s.keyLookups.do(urgent(ctx), lookup, 1, 0)
 	return lookup.access, err
 }
 

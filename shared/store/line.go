@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"maps"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 )
@@ -11,18 +13,31 @@ import (
 // wake-ups only make things prompt.
 const pollInterval = 250 * time.Millisecond
 
+// pollRest is the pause after a poll that took so long. With thousands of waiters it grows, so
+// that polling never takes more than a fifth of a connection.
+func pollRest(took time.Duration) time.Duration {
+	return min(max(pollInterval, 4*took), 20*pollInterval)
+}
+
 // lines holds the claims that wait in this process, by queue. Waiting uses no connection.
 type lines struct {
+	promising func(ctx context.Context, queues []string) []string
+	// Whichever waiter hears this polls for them all, so nothing runs while nobody waits.
+	pollDue *time.Timer
+
 	mu     sync.Mutex
 	queues map[string]*line
 }
 
-// line is one queue's waiters. Each wake-up and each tick goes to just one of them.
+func (ls *lines) init(promising func(context.Context, []string) []string) {
+	ls.promising, ls.pollDue, ls.queues = promising, time.NewTimer(pollInterval), map[string]*line{}
+}
+
+// line is one queue's waiters. Each wake-up goes to just one of them.
 type line struct {
 	waiters int
 	wake    chan struct{} // keeps one wake-up while every waiter is busy claiming
-	poll    *time.Ticker
-	idle    chan *waiter // a receive borrows the longest-idle waiter
+	idle    chan *waiter  // a receive borrows the longest-idle waiter
 }
 
 type waiter struct {
@@ -37,10 +52,7 @@ func (ls *lines) join(c *claiming) *waiter {
 	defer ls.mu.Unlock()
 	l := ls.queues[c.Queue]
 	if l == nil {
-		if ls.queues == nil {
-			ls.queues = map[string]*line{}
-		}
-		l = &line{wake: make(chan struct{}, 1), poll: time.NewTicker(pollInterval), idle: make(chan *waiter)}
+		l = &line{wake: make(chan struct{}, 1), idle: make(chan *waiter)}
 		ls.queues[c.Queue] = l
 	}
 	l.waiters++
@@ -52,7 +64,6 @@ func (ls *lines) leave(w *waiter) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	if w.line.waiters--; w.line.waiters == 0 {
-		w.line.poll.Stop()
 		delete(ls.queues, w.claiming.Queue)
 	} else {
 		signal(w.line.wake)
@@ -88,20 +99,35 @@ func (w *waiter) giveBack(err error) {
 }
 
 // rest blocks until there is a reason to try again, the waiter has been lent and given back, or ctx ends.
-func (w *waiter) rest(ctx context.Context) (lent bool, err error) {
+func (ls *lines) rest(ctx context.Context, w *waiter) (lent bool, err error) {
 	var chance <-chan time.Time
 	if w.claiming.retryIn > 0 {
 		chance = time.After(w.claiming.retryIn)
 	}
-	select {
-	case <-chance:
-	case w.line.idle <- w:
-		return true, <-w.returned
-	case <-w.line.wake:
-	case <-w.line.poll.C:
-	case <-ctx.Done():
+	for {
+		select {
+		case <-ls.pollDue.C:
+			ls.poll(ctx)
+			continue
+		case w.line.idle <- w:
+			return true, <-w.returned
+		case <-chance:
+		case <-w.line.wake:
+		case <-ctx.Done():
+		}
+		return false, nil
 	}
-	return false, nil
+}
+
+func (ls *lines) poll(ctx context.Context) {
+	started := time.Now()
+	defer func() { ls.pollDue.Reset(pollRest(time.Since(started))) }()
+	ls.mu.Lock()
+	queues := slices.Collect(maps.Keys(ls.queues))
+	ls.mu.Unlock()
+	for _, queue := range ls.promising(ctx, queues) {
+		ls.wake(queue)
+	}
 }
 
 // signal leaves a token in a channel of capacity one.

@@ -61,7 +61,7 @@ func newMetered(t *testing.T, tweaks ...func(*pgx.ConnConfig)) metered {
 		tweak(config.ConnConfig)
 	}
 	m.pool.Close()
-	m.pool = must(pgxpool.NewWithConfig(m.ctx, config))
+	m.pool.Pool = must(pgxpool.NewWithConfig(m.ctx, config))
 	m.sql(`DO $$ DECLARE t regclass; BEGIN
 		FOR t IN SELECT oid FROM pg_class WHERE relnamespace = 'queueflow'::regnamespace AND relkind = 'r' LOOP
 			EXECUTE format('ALTER TABLE %s SET (autovacuum_enabled = false)', t);

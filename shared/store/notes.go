@@ -108,7 +108,7 @@ func (s *Store) AdvanceWorkflows(ctx context.Context) error {
 			return err
 		}
 		if !found {
-			_, _ = w.rest(ctx) // only a borrower gives an error, and nobody borrows from this line
+			_, _ = s.lines.rest(ctx, w) // only a borrower gives an error, and nobody borrows from this line
 		}
 	}
 	return nil

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,17 +18,55 @@ type pollMarks struct {
 	marked map[string]bool
 }
 
-func (p *pollMarks) queueIfDue(b *pgx.Batch, queue string) {
+// due reports whether a name has not been marked lately, and counts it as marked.
+func (p *pollMarks) due(name string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if time.Since(p.since) > pollMarkInterval {
 		p.since, p.marked = time.Now(), map[string]bool{}
 	}
-	if !p.marked[queue] {
-		p.marked[queue] = true
+	defer func() { p.marked[name] = true }()
+	return !p.marked[name]
+}
+
+func (p *pollMarks) queueIfDue(b *pgx.Batch, queue string) {
+	if p.due(queue) {
 		// The lock is only tried: a claim must not wait for another's commit over this.
 		b.Queue(`
 			INSERT INTO queueflow.polls SELECT $1, now() WHERE pg_try_advisory_xact_lock(queueflow.lock_id('polls', $1))
 			ON CONFLICT (queue) DO UPDATE SET seen_at = excluded.seen_at`, queue)
 	}
+}
+
+const promisingSQL = `
+SELECT name FROM unnest($1::text[]) name
+WHERE (SELECT true FROM queueflow.ready WHERE queue = name ORDER BY tenant LIMIT 1)
+   OR (SELECT due FROM queueflow.scheduled WHERE queue = name ORDER BY due LIMIT 1) <= now()`
+
+const renewPollsSQL = `
+UPDATE queueflow.polls SET seen_at = now()
+WHERE queue = ANY (ARRAY(SELECT queue FROM queueflow.polls WHERE queue = ANY ($1) FOR UPDATE SKIP LOCKED))`
+
+// promising picks, in one query, the lines whose waiters should try again.
+func (s *Store) promising(ctx context.Context, lines []string) (picked []string) {
+	queues := slices.DeleteFunc(lines, func(line string) bool {
+		// Where dead entries are piling up, only a claim has a floor to skip them.
+		unasked := line == notesLine || s.cursors.isSlow(line)
+		if unasked {
+			picked = append(picked, line)
+		}
+		return unasked
+	})
+	if len(queues) == 0 {
+		return picked
+	}
+	var found []string
+	// Through an outage the waiters simply go on waiting.
+	_ = s.run(ctx, func(b *pgx.Batch) {
+		b.Queue(promisingSQL, queues).Query(collect(&found, pgx.RowTo[string]))
+		if s.pollMarks.due("every waiting queue") {
+			b.Queue(renewPollsSQL, queues)
+		}
+	})
+	return append(picked, found...)
 }

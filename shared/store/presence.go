@@ -13,7 +13,7 @@ const (
 )
 
 func (s *Store) mark(ctx context.Context, role string) error {
-	return s.exec(ctx, `
+	return s.exec(urgent(ctx), `
 		INSERT INTO queueflow.presence AS p VALUES ($1, clock_timestamp(), clock_timestamp())
 		ON CONFLICT (role) DO UPDATE SET seen_at = excluded.seen_at,
 			since = CASE WHEN p.seen_at < excluded.seen_at - make_interval(secs => $2) THEN excluded.since ELSE p.since END`,

@@ -20,7 +20,7 @@ func (s *Store) Report(ctx context.Context, reports []*job.Report) ([]Verdict, e
 	for _, r := range reports {
 		bytes += len(r.Result) + len(r.Progress.Value) + (len(r.Logs)+len(r.FollowUps))<<10
 	}
-	st := newSettlement(reports)
+	ctx, st := urgent(ctx), newSettlement(reports)
 	if err := s.reports.do(ctx, st, len(reports), bytes); err != nil {
 		return nil, err
 	}

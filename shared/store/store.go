@@ -8,11 +8,8 @@ package store
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/queueflow/queueflow/shared/metrics"
@@ -30,12 +27,13 @@ type Options struct {
 // Store is QueueFlow's database. It is safe for concurrent use, and any number of processes may
 // share one database.
 type Store struct {
-	pool     *pgxpool.Pool
+	pool     *pool
 	activity *metrics.Activity
 
 	enqueues                             group[*insertion]
 	reports                              group[*settlement]
 	creations                            group[*NewWorkflow]
+	pings                                group[struct{}]
 	keyLookups                           group[*keyLookup]
 	lines                                lines
 	cursors                              cursors
@@ -46,27 +44,10 @@ type Store struct {
 
 // Open makes a Store. It connects on first use.
 func Open(ctx context.Context, opts Options) (*Store, error) {
-	config, err := pgxpool.ParseConfig(opts.URL)
-	if err != nil {
-		return nil, fmt.Errorf("database URL: %w", err)
-	}
-	config.MaxConns = cmp.Or(opts.MaxConns, 10)
-	config.PingTimeout = time.Second
-	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, acquireTimeout)
-	params := config.ConnConfig.RuntimeParams
-	params["application_name"] = cmp.Or(params["application_name"], "queueflow")
-	params["client_encoding"] = "UTF8"
-	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
-		conn.TypeMap().RegisterType(&pgtype.Type{
-			Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
-		})
-		return nil
-	}
-	pool, err := pgxpool.NewWithConfig(ctx, config)
+	pool, err := openPool(ctx, opts.URL, cmp.Or(opts.MaxConns, 10))
 	if err != nil {
 		return nil, err
 	}
-
 	s := &Store{pool: pool, activity: opts.Activity}
 	if s.activity == nil {
 		s.activity = metrics.NewActivity(nil)
@@ -74,7 +55,8 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	s.enqueues.commit = s.insert
 	s.reports.commit = s.settle
 	s.creations.commit = s.createWorkflows
-	s.keyLookups.commit = s.lookUpKeys
+	s.keyLookups.commit, s.pings.commit = s.lookUpKeys, s.ping
+	s.lines.init(s.promising)
 	s.watchers.probe, s.flowWatchers.probe, s.feedWatchers.probe = s.statuses, s.progressVersions, s.feedVersions
 	s.notifier.init(s.notify, opts.Freezes)
 	return s, nil
@@ -86,10 +68,21 @@ func (s *Store) Close() {
 	s.pool.Close()
 }
 
-// Ping checks that the database answers.
+// Behind reports whether work is queuing for longer than it should, so that more had better be refused.
+func (s *Store) Behind() bool {
+	return s.pool.overdue.Load() > 0 || s.enqueues.overdue() || s.creations.overdue()
+}
+
+// Ping checks that the database answers. Any number of callers use one connection between them.
 func (s *Store) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, acquireTimeout)
+	defer cancel()
+	return s.pings.do(urgent(ctx), struct{}{}, 1, 0)
+}
+
+func (s *Store) ping(ctx context.Context, _ time.Duration, _ []struct{}) error {
 	return s.withConn(ctx, func(conn *pgxpool.Conn) error {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), acquireTimeout)
+		ctx, cancel := context.WithTimeout(ctx, acquireTimeout)
 		defer cancel()
 		return conn.Ping(ctx)
 	})

@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	acquireTimeout = 5 * time.Second
 	// runTimeout bounds a batch whose connection has gone silent.
 	runTimeout = 30 * time.Second
 
@@ -27,9 +26,10 @@ const (
 
 // SQLSTATE codes.
 const (
-	codeDeadlock    = "40P01"
-	codeLockTimeout = "55P03"
-	codeReadOnly    = "25006"
+	codeDeadlock           = "40P01"
+	codeLockTimeout        = "55P03"
+	codeTooManyConnections = "53300"
+	codeReadOnly           = "25006"
 )
 
 const (
@@ -114,24 +114,23 @@ func (s *Store) transactWaiting(ctx context.Context, lockWait time.Duration, fn 
 
 // withConn lends fn a connection, retries it after a deadlock, and marks outages as such.
 func (s *Store) withConn(ctx context.Context, fn func(*pgxpool.Conn) error) error {
-	acquireCtx, cancel := context.WithTimeout(ctx, acquireTimeout)
-	conn, err := s.pool.Acquire(acquireCtx)
-	cancel()
-	if err != nil {
-		return unavailable("database unavailable", err)
-	}
-	defer conn.Release()
-
-	err = fn(conn)
-	for try := 0; sqlState(err) == codeDeadlock && try < maxDeadlockRetries; try++ {
+	var err error
+	var closed bool
+	if noConn := s.pool.lend(ctx, func(conn *pgxpool.Conn) {
 		err = fn(conn)
+		for try := 0; sqlState(err) == codeDeadlock && try < maxDeadlockRetries; try++ {
+			err = fn(conn)
+		}
+		closed = conn.Conn().IsClosed()
+	}); noConn != nil {
+		return unavailable("database unavailable", noConn)
 	}
 	switch code := sqlState(err); {
 	case err == nil:
 		return nil
 	case code == codeLockTimeout || code == codeDeadlock:
 		return unavailable("another database transaction holds a lock that this request needs; try again", err)
-	case conn.Conn().IsClosed() || code == codeReadOnly:
+	case closed || code == codeReadOnly:
 		// A restart or failover has spoilt the other connections too.
 		s.pool.Reset()
 		return unavailable("database unavailable", err)

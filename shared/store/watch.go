@@ -113,12 +113,13 @@ func (ws *watchers) touch(ids ...job.ID) {
 }
 
 func (ws *watchers) poll(ctx context.Context) {
-	for {
+	for rest := pollInterval; ; {
 		select {
-		case <-time.After(pollInterval):
+		case <-time.After(rest):
 		case <-ctx.Done():
 			return
 		}
+		started := time.Now()
 		ws.mu.Lock()
 		ids := slices.Collect(maps.Keys(ws.byID))
 		ws.mu.Unlock()
@@ -126,6 +127,7 @@ func (ws *watchers) poll(ctx context.Context) {
 		if versions, err := ws.probe(ctx, ids); err == nil {
 			ws.touchChanged(ids, versions)
 		}
+		rest = pollRest(time.Since(started))
 	}
 }
 

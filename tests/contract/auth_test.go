@@ -1,10 +1,7 @@
 package contract
 
 import (
-	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -24,119 +21,20 @@ func (r route) send(c wire.Client) wire.Reply[wire.Object] {
 	return c.Send(r.method, wire.Prefix+r.path, r.body)
 }
 
-func (r route) writes() bool { return r.method != http.MethodGet }
-
-func tenantRoutes(q wire.Queue, letter wire.DeadLetter) []route {
-	return append(ownerRoutes(letter),
-		route{"POST", "/jobs", q.Job()},
-		route{"POST", "/jobs/batch", M{"jobs": q.Jobs(1)}},
-		route{"POST", "/jobs/each", M{"jobs": q.Jobs(1)}},
-		route{"POST", "/jobs/cancel", M{}},
-		route{"POST", "/jobs/delete", M{"queue": q.Name}},
-		route{"POST", "/dlq/replay", M{}},
-		route{"POST", "/queues/" + q.Name + "/pause", nil},
-		route{"POST", "/queues/" + q.Name + "/resume", nil},
-		route{"PUT", "/queues/" + q.Name + "/settings", M{}},
-		route{"PUT", "/queues/" + q.Name + "/keys/a", M{"concurrency": 1}},
-		route{"DELETE", "/queues/" + q.Name + "/keys/a", nil},
-		route{"GET", "/queues/" + q.Name + "/settings", nil},
-		route{"GET", "/queues/" + q.Name + "/keys/a", nil},
-		route{"GET", "/queues/" + q.Name + "/events?after=0", nil},
-		route{"GET", "/jobs", nil},
-		route{"GET", "/dlq", nil},
-		route{"GET", "/dlq/groups", nil},
-		route{"GET", "/queues", nil},
-		route{"GET", "/stats", nil},
-		route{"GET", "/tasks", nil},
-		route{"GET", "/whoami", nil},
-	)
-}
-
-// ownerRoutes name a dead letter or its job.
-func ownerRoutes(letter wire.DeadLetter) []route {
-	job, dlq := "/jobs/"+letter.JobID, fmt.Sprint("/dlq/", letter.ID)
-	return []route{
-		{"GET", job, nil},
-		{"GET", job + "/attempts", nil},
-		{"GET", job + "/explain", nil},
-		{"GET", job + "/wait", nil},
-		{"GET", job + "/events", nil},
-		{"POST", job + "/cancel", nil},
-		{"GET", dlq, nil},
-		{"POST", dlq + "/replay", nil},
-		{"POST", job + "/promote", nil},
-		{"DELETE", job, nil},
-		{"DELETE", dlq, nil},
-	}
-}
-
-func workerRoutes(q wire.Queue, id string) []route {
-	return []route{
-		{"POST", "/queues/" + q.Name + "/lease", M{}},
-		{"POST", "/queues/" + q.Name + "/exchange", M{}},
-		{"POST", "/jobs/" + id + "/heartbeat", M{"lease_token": unknownID, "extend_secs": 30}},
-		{"POST", "/jobs/" + id + "/complete", M{"lease_token": unknownID}},
-		{"POST", "/jobs/" + id + "/fail", M{"lease_token": unknownID, "error": "boom"}},
-	}
-}
-
-func TestEveryRouteNeedsAKnownToken(t *testing.T) {
+// Package access does this for every route.
+func TestEachKindOfTokenKeepsToItsOwn(t *testing.T) {
 	t.Parallel()
 	q := newQueue(t)
-	letter := bury(t, q)
-	for _, route := range slices.Concat(tenantRoutes(q, letter), workerRoutes(q, letter.JobID)) {
-		for _, token := range []string{"", "unknown"} {
-			route.send(target.anonymous.As(token)).Refused(t, http.StatusUnauthorized, "unauthorized")
-		}
-	}
-}
+	id := q.Enqueue(t)
+	reader, stranger := readerOf(t, q.Tenant), newTenant(t)
 
-func TestTenantsAndWorkersKeepToTheirOwnRoutes(t *testing.T) {
-	t.Parallel()
-	q := newQueue(t)
-	letter := bury(t, q)
-	for _, route := range tenantRoutes(q, letter) {
-		route.send(q.Worker).Refused(t, http.StatusForbidden, "access denied")
-	}
-	for _, route := range workerRoutes(q, letter.JobID) {
-		route.send(q.Tenant).Refused(t, http.StatusForbidden, "access denied")
-	}
-}
-
-func TestReadOnlyTokenReadsEverythingAndChangesNothing(t *testing.T) {
-	t.Parallel()
-	q := queueWith(t, withEvents)
-	q.SetKey(t, "a", M{"concurrency": 2})
-	letter := bury(t, q)
-	before := q.Tenant.Stats().OK(t)
-	reader := readerOf(t, q.Tenant)
-
-	for _, route := range slices.Concat(tenantRoutes(q, letter), workerRoutes(q, letter.JobID)) {
-		switch {
-		case route.writes():
-			route.send(reader).Refused(t, http.StatusForbidden)
-		case strings.HasSuffix(route.path, "/events?after=0"):
-			require.Equal(t, letter.JobID, reader.Feed(t, q.Name, "after=0").Next(t, 1)[0].JobID)
-		case strings.HasSuffix(route.path, "/events"):
-			require.Equal(t, wire.Failed, reader.Watch(t, letter.JobID).Next(t).Status)
-		default:
-			route.send(reader).OK(t)
-		}
-	}
-	require.Equal(t, before, q.Tenant.Stats().OK(t))
-}
-
-func TestAnotherTenantsResourcesAreForbiddenAndUnlisted(t *testing.T) {
-	t.Parallel()
-	letter := bury(t, newQueue(t))
-	stranger := newTenant(t)
-
-	for _, route := range ownerRoutes(letter) {
-		route.send(stranger).Refused(t, http.StatusForbidden, "access denied")
-	}
+	target.anonymous.Job(id).Refused(t, http.StatusUnauthorized, "unauthorized")
+	q.Worker.Job(id).Refused(t, http.StatusForbidden, "access denied")
+	q.Tenant.Lease(q.Name, M{}).Refused(t, http.StatusForbidden, "access denied")
+	stranger.Job(id).Refused(t, http.StatusForbidden, "access denied")
+	reader.Cancel(id).Refused(t, http.StatusForbidden, "access denied")
+	require.Equal(t, wire.Pending, reader.Job(id).OK(t).Status)
 	requireNothingStored(t, stranger)
-	require.Empty(t, stranger.DeadLetters("").OK(t).DeadLetters)
-	require.Empty(t, stranger.Queues().OK(t).Queues)
 }
 
 func TestCredentialsAreCheckedBeforeTheBody(t *testing.T) {

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"fmt"
 	"math"
 	"net/http"
 	"path"
@@ -87,21 +88,21 @@ func TestBadJobIsRefusedByFieldAndCauseOnEveryRoute(t *testing.T) {
 func TestBodyThatIsNoJSONObjectIsRefusedOnEveryRoute(t *testing.T) {
 	t.Parallel()
 	q := newQueue(t)
-	letter := bury(t, q)
 	live := jobIn(t, q, wire.Pending).Job
 	before := q.Tenant.Stats().OK(t)
 
-	for client, routes := range map[*wire.Client][]route{
-		&q.Tenant: tenantRoutes(q, letter),
-		&q.Worker: workerRoutes(q, live.ID),
+	queue, job := "/queues/"+q.Name, "/jobs/"+live.ID
+	for client, routes := range map[*wire.Client][]string{
+		&q.Tenant: {
+			"POST /jobs", "POST /jobs/batch", "POST /jobs/each", "POST /jobs/cancel", "POST /jobs/delete", "POST /dlq/replay",
+			"POST /cron", "PUT " + queue + "/settings", "PUT " + queue + "/keys/a",
+		},
+		&q.Worker: {"POST " + queue + "/lease", "POST " + queue + "/exchange", "POST " + job + "/heartbeat", "POST " + job + "/complete", "POST " + job + "/fail"},
 	} {
-		for _, route := range routes {
-			if route.body == nil {
-				continue
-			}
+		for _, pattern := range routes {
+			method, path, _ := strings.Cut(pattern, " ")
 			for _, body := range []string{"", "{", "[]", "7", `"text"`, "{}{}", `{"a":1,}`, "\xff\x00", strings.Repeat("[", 100_000)} {
-				route.body = wire.Verbatim(body)
-				route.send(*client).Refused(t, http.StatusBadRequest, "validation error: ")
+				route{method, path, wire.Verbatim(body)}.send(*client).Refused(t, http.StatusBadRequest, "validation error: ")
 			}
 		}
 	}
@@ -192,13 +193,17 @@ func TestUnknownIDIsNotFoundWhateverItsShape(t *testing.T) {
 	t.Parallel()
 	q := newQueue(t)
 	for _, id := range []string{unknownID, "nope", "%00", "%FF", "a%2Fb", strings.Repeat("9", 2000)} {
-		for _, route := range ownerRoutes(wire.DeadLetter{ID: math.MaxInt64, JobID: id}) {
+		job, letter := "/jobs/"+id, fmt.Sprint("/dlq/", math.MaxInt64)
+		for _, route := range []route{
+			{"GET", job, nil}, {"GET", job + "/attempts", nil}, {"GET", job + "/explain", nil}, {"GET", job + "/wait", nil},
+			{"GET", job + "/events", nil}, {"POST", job + "/cancel", nil}, {"POST", job + "/promote", nil}, {"DELETE", job, nil},
+			{"GET", letter, nil}, {"POST", letter + "/replay", nil}, {"DELETE", letter, nil},
+		} {
 			route.send(q.Tenant).Refused(t, http.StatusNotFound, "not found: ")
 		}
-		for _, route := range workerRoutes(q, id) {
-			if strings.HasPrefix(route.path, "/jobs/") {
-				route.send(q.Worker).Refused(t, http.StatusNotFound, "job not found: ")
-			}
+		report := M{"lease_token": unknownID, "extend_secs": 30, "error": "boom"}
+		for _, action := range []string{"/heartbeat", "/complete", "/fail"} {
+			route{"POST", job + action, report}.send(q.Worker).Refused(t, http.StatusNotFound, "job not found: ")
 		}
 	}
 }

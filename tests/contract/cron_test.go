@@ -241,7 +241,7 @@ func TestScheduleIsChangedOnlyByItsTenant(t *testing.T) {
 	t.Parallel()
 	q := newQueue(t)
 	cron := q.Schedule(t, "report", distant)
-	reader, stranger := readerOf(t, q.Tenant), newTenant(t)
+	stranger := newTenant(t)
 	byID := func(id string) []route {
 		path := "/cron/" + id
 		return []route{
@@ -258,18 +258,6 @@ func TestScheduleIsChangedOnlyByItsTenant(t *testing.T) {
 	stranger.CronNamed("report").Refused(t, http.StatusNotFound)
 	stranger.DeleteCronNamed("report").Refused(t, http.StatusNotFound)
 
-	const byName = "/cron/by-name/report"
-	for _, route := range append(byID(cron.ID),
-		route{"GET", "/cron", nil}, route{"POST", "/cron", q.Timed(distant, M{"name": "new"})},
-		route{"GET", byName, nil}, route{"PUT", byName, q.Timed("@daily")}, route{"DELETE", byName, nil},
-	) {
-		route.send(q.Worker).Refused(t, http.StatusForbidden)
-		if route.writes() {
-			route.send(reader).Refused(t, http.StatusForbidden)
-		} else {
-			route.send(reader).OK(t)
-		}
-	}
 	require.Equal(t, []wire.Cron{cron}, q.Tenant.Crons("").OK(t).Crons)
 	requireNothingStored(t, q.Tenant)
 }

@@ -3,10 +3,7 @@ package contract
 import (
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/queueflow/queueflow/tests/wire"
 )
@@ -24,28 +21,6 @@ func routesOfWorkflow(id string) []route {
 		{"POST", path + "/retry", nil},
 		{"DELETE", path, nil},
 	}
-}
-
-func TestWorkflowRoutesNeedATenantAndWritesNeedWriteAccess(t *testing.T) {
-	t.Parallel()
-	q := newQueue(t)
-	flow := q.Launch(t, wire.Gate("go"))
-	reader := readerOf(t, q.Tenant)
-
-	for _, route := range append(routesOfWorkflow(flow.ID), route{"GET", "/workflows", nil}, route{"POST", "/workflows", nested(0)}) {
-		route.send(target.anonymous).Refused(t, http.StatusUnauthorized)
-		route.send(q.Worker).Refused(t, http.StatusForbidden)
-		switch {
-		case route.writes():
-			route.send(reader).Refused(t, http.StatusForbidden)
-		case strings.HasSuffix(route.path, "/events"):
-			require.Equal(t, eventOf(t, flow), reader.WatchWorkflow(t, flow.ID).Next(t))
-		default:
-			route.send(reader).OK(t)
-		}
-	}
-	flow.Is(t, "running", Steps{"go": "running"})
-	require.Equal(t, wire.Stats{WorkflowsCreated: 1}, q.Tenant.Stats().OK(t))
 }
 
 func TestAnotherTenantsWorkflowsAreForbiddenAndUnlisted(t *testing.T) {

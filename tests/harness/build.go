@@ -18,7 +18,7 @@ const Module = "github.com/queueflow/queueflow"
 // race detector if the calling program has it.
 func Build(ctx context.Context, dir string) (string, error) {
 	path := filepath.Join(dir, "local")
-	return path, Compile(ctx, Module+"/local", path, nil, fmt.Sprint("-race=", hasRaceDetector()))
+	return path, Compile(ctx, Module+"/local", path, nil, fmt.Sprint("-race=", HasRaceDetector()))
 }
 
 // Compile builds any program, with further variables and flags for go build.
@@ -31,7 +31,8 @@ func Compile(ctx context.Context, pkg, path string, variables []string, flags ..
 	return visitSources(ctx, pkg)
 }
 
-func hasRaceDetector() bool {
+// HasRaceDetector reports whether this program, and so any server that it builds, has the race detector.
+func HasRaceDetector() bool {
 	info, ok := debug.ReadBuildInfo()
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }

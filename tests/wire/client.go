@@ -68,6 +68,20 @@ func (c Client) Send(method, path string, body any) Reply[Object] {
 // Fetch gets a document that need not be JSON.
 func (c Client) Fetch(path string) (Response, error) { return c.roundTrip(http.MethodGet, path, nil) }
 
+// Glimpse opens a stream and returns as much of it as comes first.
+func (c Client) Glimpse(path string) (Response, error) {
+	ctx, cancel := context.WithTimeout(c.context(), Patience)
+	defer cancel()
+	resp, err := c.open(ctx, http.MethodGet, path, nil)
+	if err != nil {
+		return Response{}, err
+	}
+	defer resp.Body.Close()
+	body := make([]byte, 64<<10)
+	n, err := io.ReadAtLeast(resp.Body, body, 1)
+	return Response{Status: resp.StatusCode, Header: resp.Header, Body: body[:n]}, err
+}
+
 func get[T any](c Client, path string) Reply[T] {
 	return call[T](c, http.MethodGet, Prefix+path, nil, http.StatusOK)
 }

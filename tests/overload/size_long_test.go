@@ -1,0 +1,5 @@
+//go:build long
+
+package overload
+
+const idleClients = 10_000
