@@ -125,6 +125,11 @@ func (s *Schedules) List(ctx context.Context, order Order) iter.Seq2[*Schedule, 
 	}
 }
 
+// Count returns how many schedules there are.
+func (s *Schedules) Count(ctx context.Context) (int, error) {
+	return count(ctx, s.api, "/cron", struct{}{})
+}
+
 // Next returns a schedule's next occurrences in UTC, even if it is paused: count
 // of them, up to 100, or fewer if it runs out.
 func (s *Schedules) Next(ctx context.Context, id string, count int) ([]time.Time, error) {

@@ -53,10 +53,17 @@ func (j *Jobs) EnqueueBatch(ctx context.Context, specs []JobSpec) ([]string, err
 // the call with the same key and jobs returns the same ids, and creates only
 // the parts that were missing.
 func (j *Jobs) EnqueueBatchOnce(ctx context.Context, key string, specs []JobSpec) ([]string, error) {
-	if !isKey(key) || !fitsHeader(key) {
-		return nil, invalidf("the idempotency key must not be blank or hold control characters")
+	if err := checkBatchKey(key); err != nil {
+		return nil, err
 	}
 	return j.enqueueBatch(ctx, key, specs)
+}
+
+func checkBatchKey(key string) error {
+	if !isKey(key) || !fitsHeader(key) {
+		return invalidf("the idempotency key must not be blank or hold control characters")
+	}
+	return nil
 }
 
 func (j *Jobs) enqueueBatch(ctx context.Context, key string, specs []JobSpec) ([]string, error) {
@@ -77,9 +84,7 @@ func (j *Jobs) enqueueBatch(ctx context.Context, key string, specs []JobSpec) ([
 		req.repeatable = repeatable
 		req.idempotencyKey = partKey(key, start)
 
-		created, err := call[struct {
-			IDs []string `json:"job_ids"`
-		}](ctx, j.api, req)
+		created, err := call[Batch](ctx, j.api, req)
 		if err != nil {
 			return ids, fmt.Errorf("batch of jobs %d to %d: %w", start, start+len(part)-1, err)
 		}

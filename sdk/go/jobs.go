@@ -48,23 +48,25 @@ func (j *Jobs) Count(ctx context.Context, filter JobFilter) (int, error) {
 
 // Attempts returns a job's deliveries, oldest first.
 func (j *Jobs) Attempts(ctx context.Context, id string) ([]Attempt, error) {
-	answer, err := j.history(ctx, id)
+	answer, err := j.History(ctx, id)
 	return answer.Attempts, err
 }
 
 // Progress returns the last value that a job's handler gave to [Progress], as JSON, or nil.
 func (j *Jobs) Progress(ctx context.Context, id string) (jsontext.Value, error) {
-	answer, err := j.history(ctx, id)
+	answer, err := j.History(ctx, id)
 	return answer.Progress, err
 }
 
-type history struct {
+// History is a job's deliveries, and the last progress that any of them gave.
+type History struct {
 	Attempts []Attempt      `json:"attempts"`
-	Progress jsontext.Value `json:"progress"`
+	Progress jsontext.Value `json:"progress,omitzero"`
 }
 
-func (j *Jobs) history(ctx context.Context, id string) (history, error) {
-	return call[history](ctx, j.api, get(resource("/jobs", id)+"/attempts"))
+// History is [Jobs.Attempts] and [Jobs.Progress] in one request.
+func (j *Jobs) History(ctx context.Context, id string) (History, error) {
+	return call[History](ctx, j.api, get(resource("/jobs", id)+"/attempts"))
 }
 
 // Wait returns the job once its status is final. A job that failed or was

@@ -121,6 +121,9 @@ func callOnce[T any](ctx context.Context, t *transport, req request) (T, error) 
 	if err := json.Unmarshal(buf.Bytes(), &answer, wireJSON); err != nil {
 		return none, fmt.Errorf("queueflow: decoding the answer to %s %s: %w", req.method, req.path, err)
 	}
+	if batch, ok := any(&answer).(*Batch); ok {
+		batch.Replayed = resp.Header.Get("Idempotent-Replayed") == "true"
+	}
 	return answer, nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"reflect"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Workflows creates, reads and steers the tenant's workflows.
@@ -29,8 +31,17 @@ func (w *Workflows) Create(ctx context.Context, spec WorkflowSpec) (string, erro
 	if err != nil {
 		return "", err
 	}
-	req := post(apiPrefix+"/workflows", body)
-	req.idempotencyKey, req.repeatable = spec.IdempotencyKey, isKey(spec.IdempotencyKey)
+	return w.CreateJSON(ctx, spec.IdempotencyKey, body)
+}
+
+// CreateJSON is [Workflows.Create] for a definition that is already spelled as
+// the HTTP API takes it. The idempotency key may be empty.
+func (w *Workflows) CreateJSON(ctx context.Context, idempotencyKey string, definition jsontext.Value) (string, error) {
+	if !fitsHeader(idempotencyKey) {
+		return "", invalidf("the idempotency key must not hold control characters")
+	}
+	req := post(apiPrefix+"/workflows", []byte(definition))
+	req.idempotencyKey, req.repeatable = idempotencyKey, isKey(idempotencyKey)
 	req.traceparent = traceparentOf(ctx)
 	created, err := call[struct {
 		ID string `json:"workflow_id"`

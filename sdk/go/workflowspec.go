@@ -46,9 +46,6 @@ func (s *WorkflowSpec) wire() *createWorkflow {
 }
 
 func (s *WorkflowSpec) encode() ([]byte, error) {
-	if !fitsHeader(s.IdempotencyKey) {
-		return nil, invalidf("the idempotency key must not hold control characters")
-	}
 	body, err := json.Marshal(s.wire(), valueJSON)
 	if err != nil {
 		return nil, invalidf("encoding the workflow: %w", err)

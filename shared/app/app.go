@@ -20,12 +20,7 @@ import (
 // Main runs a program until SIGINT or SIGTERM, and exits with its error. A second signal kills it.
 func Main(settings *config.Settings, run func(context.Context, *config.Settings) error) {
 	logTo(os.Stderr, settings.LogLevel)
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	context.AfterFunc(ctx, stop)
+	ctx := UntilSignalled()
 
 	// The live heap is so small that the collector would run hundreds of times a second under load.
 	// These pages are never touched, so they only raise the point at which it starts.
@@ -39,6 +34,17 @@ func Main(settings *config.Settings, run func(context.Context, *config.Settings)
 		fmt.Fprintln(os.Stderr, "queueflow:", fault.Cause(err))
 		os.Exit(1)
 	}
+}
+
+// UntilSignalled returns a context that ends when the process is asked to stop. A second signal kills it.
+func UntilSignalled() context.Context {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, stop)
+	return ctx
 }
 
 // logTo writes lines for people on a terminal, and JSON anywhere else.
