@@ -3,7 +3,7 @@ CFN_LINT      ?= cfn-lint
 TESTFLAGS     ?=
 BENCH         ?= all
 
-.PHONY: help run test test-all lint lint-template bench deploy
+.PHONY: help run dist test test-all lint lint-template bench deploy
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,6 +26,18 @@ lint-template: ## Run cfn-lint on the SAM template
 
 bench: ## Run the benchmarks (BENCH="drain --runs 3" picks one)
 	@go run ./tests/bench $(BENCH)
+
+DIST      ?= bin/dist
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+ARCHIVES  := $(PLATFORMS:%=queueflow-%.tar.gz)
+
+dist: ## Pack the queueflow command for Linux and macOS, with checksums, in bin/dist
+	set -e; for platform in $(PLATFORMS); do \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+			go build -trimpath -ldflags '-s -w' -o "$(DIST)/$$platform/queueflow" ./cmd/queueflow; \
+		tar -czf "$(DIST)/queueflow-$$platform.tar.gz" -C "$(DIST)/$$platform" queueflow; \
+	done
+	cd "$(DIST)" && sha256sum $(ARCHIVES) > SHA256SUMS
 
 STACK      ?= queueflow
 REPOSITORY ?= queueflow

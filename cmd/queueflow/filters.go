@@ -34,11 +34,12 @@ type letterFilter struct {
 	filter
 	Reason        *queueflow.Reason `enum:"max_attempts_exceeded,non_retryable,handler_not_found" help:"One of ${enum}."`
 	ErrorContains string            `placeholder:"TEXT" help:"Whose error holds this text, in any case."`
+	ErrorEquals   string            `placeholder:"TEXT" help:"Whose whole error is this, as a group shows it."`
 }
 
 func (f *letterFilter) letters(replayed *bool) queueflow.DeadLetterFilter {
 	return queueflow.DeadLetterFilter{
-		Replayed: replayed, Reason: orZero(f.Reason), ErrorContains: f.ErrorContains,
+		Replayed: replayed, Reason: orZero(f.Reason), ErrorContains: f.ErrorContains, ErrorEquals: f.ErrorEquals,
 		Queue: f.Queue, Task: f.Task, Key: f.Key, Tag: f.Tag, WorkflowID: f.WorkflowID,
 		IdempotencyKey: f.IdempotencyKey, CreatedAfter: f.CreatedAfter.at, CreatedBefore: f.CreatedBefore.at,
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -36,6 +37,8 @@ type commands struct {
 	Whoami  whoami      `cmd:"" group:"Use" help:"Show the token's tenant and access."`
 	Health  health      `cmd:"" group:"Use" help:"Check that the server can reach its database."`
 	Migrate migrate     `cmd:"" group:"Administer" help:"Bring the database's schema up to date."`
+	Key     keys        `cmd:"" group:"Administer" help:"Create and revoke the keys of tenants and workers."`
+	Doctor  doctor      `cmd:"" group:"Administer" help:"Check the database, the schema, the daemon and what holds back vacuum."`
 
 	Spec       spec       `cmd:"" group:"Other" help:"Write the OpenAPI document, as JSON and YAML."`
 	Completion completion `cmd:"" group:"Other" help:"Print a script that completes commands in a shell."`
@@ -55,8 +58,8 @@ func run(args []string) error {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 120}),
 		kong.BindFor(context.Background()), kong.PostBuild(nameServerVariables))
 	completeIfAsked(parser)
-	if len(args) == 0 {
-		args = []string{"--help"}
+	if namesOnlyAGroup(parser.Model.Node, args) {
+		args = append(args, "--help")
 	}
 	invocation, err := parser.Parse(args)
 	if err == nil {
@@ -66,6 +69,11 @@ func run(args []string) error {
 		return usagef("%w (see --help)", err)
 	}
 	return invocation.Run(output.New(cli.Output))
+}
+
+func namesOnlyAGroup(root *kong.Node, args []string) bool {
+	return len(args) == 0 || len(args) == 1 &&
+		slices.ContainsFunc(root.Children, func(command *kong.Node) bool { return command.Name == args[0] && !command.Leaf() })
 }
 
 // refuseBlanks catches an unset shell variable. As a filter it would widen a bulk action to everything.

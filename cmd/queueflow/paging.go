@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"iter"
+	"strings"
 
 	"github.com/queueflow/queueflow/cmd/queueflow/internal/output"
 	queueflow "github.com/queueflow/queueflow/sdk/go"
@@ -36,7 +37,7 @@ func (f *pageFooter) describe() (members any, line string) {
 	if f.HasMore {
 		line += "There are more: see --limit, --offset and --all."
 	}
-	return f, line
+	return f, strings.TrimSpace(line)
 }
 
 // printPage prints the part of a list that the flags choose.

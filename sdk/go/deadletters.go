@@ -47,6 +47,7 @@ type DeadLetterFilter struct {
 	IdempotencyKey string    `json:"idempotency_key,omitzero"`
 	Reason         Reason    `json:"reason,omitzero"`
 	ErrorContains  string    `json:"error_contains,omitzero"`
+	ErrorEquals    string    `json:"error_equals,omitzero"`   // the whole error, as a group has it
 	Replayed       *bool     `json:"replayed,omitzero"`       // nil means either
 	CreatedAfter   time.Time `json:"created_after,omitzero"`  // inclusive
 	CreatedBefore  time.Time `json:"created_before,omitzero"` // exclusive

@@ -21,6 +21,9 @@ const root = "../.."
 // exampleWorker builds the README's worker on first use.
 var exampleWorker func() (string, error)
 
+// command builds queueflow on first use.
+var command func() (string, error)
+
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "queueflow-docs-")
 	if err != nil {
@@ -35,6 +38,7 @@ func TestMain(m *testing.M) {
 		}
 		return path, nil
 	})
+	command = sync.OnceValues(func() (string, error) { return harness.BuildCommand(context.Background(), dir) })
 	code := harness.Main(m)
 	_ = os.RemoveAll(dir) // a leftover temporary folder is no reason to fail
 	os.Exit(code)

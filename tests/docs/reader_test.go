@@ -22,7 +22,8 @@ import (
 const patience = time.Minute
 
 // reader has what someone who followed the README has: a server that made its
-// own credentials, the example worker, and a shell in the server's folder.
+// own credentials, the example worker, and a shell in the server's folder that
+// has the queueflow command.
 type reader struct {
 	t         *testing.T
 	dir       string
@@ -53,7 +54,10 @@ func newReader(t *testing.T) *reader {
 	check(t, err)
 	t.Cleanup(func() { _ = r.database.Close(context.Background()) })
 
+	queueflow, err := command()
+	check(t, err)
 	shell := r.command("bash", "-eu")
+	shell.Env = append(shell.Env, "PATH="+filepath.Dir(queueflow)+":"+os.Getenv("PATH"), "QUEUEFLOW_DATABASE_URL="+databaseURL)
 	r.keyboard, err = shell.StdinPipe()
 	check(t, err)
 	screen, output, err := os.Pipe()

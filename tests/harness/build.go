@@ -16,9 +16,16 @@ const Module = "github.com/queueflow/queueflow"
 
 // Build compiles the server into dir and returns its path. The server gets the
 // race detector if the calling program has it.
-func Build(ctx context.Context, dir string) (string, error) {
-	path := filepath.Join(dir, "local")
-	return path, Compile(ctx, Module+"/local", path, nil, fmt.Sprint("-race=", HasRaceDetector()))
+func Build(ctx context.Context, dir string) (string, error) { return build(ctx, dir, "local") }
+
+// BuildCommand is [Build] for the queueflow command.
+func BuildCommand(ctx context.Context, dir string) (string, error) {
+	return build(ctx, dir, "cmd/queueflow")
+}
+
+func build(ctx context.Context, dir, program string) (string, error) {
+	path := filepath.Join(dir, filepath.Base(program))
+	return path, Compile(ctx, Module+"/"+program, path, nil, fmt.Sprint("-race=", HasRaceDetector()))
 }
 
 // Compile builds any program, with further variables and flags for go build.

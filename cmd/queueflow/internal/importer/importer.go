@@ -101,7 +101,7 @@ func newBar(label string, total int64, unit progressbar.Option) bar {
 	return bar{progressbar.NewOptions64(total, unit, progressbar.OptionSetDescription(label),
 		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(output.IsTerminal(os.Stderr)),
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0),
-		progressbar.OptionClearOnFinish())}
+		progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())}
 }
 
 func (b bar) Add(n int) { _ = b.ProgressBar.Add(n) }
