@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/queueflow/queueflow/shared/config"
+	"github.com/queueflow/queueflow/shared/dashboard"
 )
 
 const generatedTenant = "default"
@@ -60,7 +61,7 @@ func (g *generated) save(url string) error {
 func printBanner(out *os.File, url string, g *generated) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "\nQueueFlow is running at %s (API reference: %[1]s/docs)\n\n", url)
-	token, load := "$QUEUEFLOW_TOKEN", ""
+	token, load, pages := "$QUEUEFLOW_TOKEN", "", url+"/ui/"
 	if g != nil {
 		path, err := filepath.Abs(g.path)
 		if err != nil {
@@ -69,9 +70,10 @@ func printBanner(out *os.File, url string, g *generated) error {
 		load = ". " + shellQuote(path)
 		fmt.Fprintf(&text, "Load its credentials into a shell:\n  %s\n\n", load)
 		if load += " && "; g.token != "" && isTerminal(out) {
-			token, load = g.token, ""
+			token, load, pages = g.token, "", dashboard.SignInLink(url, g.token)
 		}
 	}
+	fmt.Fprintf(&text, "Open the dashboard:\n  %s\n\n", pages)
 	fmt.Fprintf(&text, "Create a job:\n  %scurl %s/api/v1/jobs -H \"Authorization: Bearer %s\" -d '%s'\n\n",
 		load, url, token, `{"task_name": "echo", "payload": {"hello": "world"}}`)
 	_, err := out.WriteString(text.String())

@@ -11,6 +11,7 @@ import (
 
 	"github.com/queueflow/queueflow/shared/api"
 	"github.com/queueflow/queueflow/shared/config"
+	"github.com/queueflow/queueflow/shared/dashboard"
 	"github.com/queueflow/queueflow/shared/metrics"
 	"github.com/queueflow/queueflow/shared/store"
 	"github.com/queueflow/queueflow/shared/tracing"
@@ -119,7 +120,7 @@ func (s *server) run(ctx context.Context, onReady func() error) error {
 func (s *server) startHandlers(st *store.Store, fail func(error)) (stop func()) {
 	handlers := api.New(st, s.apiOptions)
 	stopPresence := background(upkeep.Presence(st).Run)
-	stopServing := s.apiPort.serve(handlers, fail)
+	stopServing := s.apiPort.serve(dashboard.Beside(handlers, st), fail)
 	stopDemo := s.startDemo(fail)
 	return func() {
 		stopDemo()

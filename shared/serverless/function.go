@@ -17,6 +17,7 @@ import (
 
 	"github.com/queueflow/queueflow/shared/api"
 	"github.com/queueflow/queueflow/shared/config"
+	"github.com/queueflow/queueflow/shared/dashboard"
 	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/store"
 	"github.com/queueflow/queueflow/shared/tracing"
@@ -37,6 +38,7 @@ const (
 // function is the API with what a frozen process needs around it.
 type function struct {
 	api   *api.API
+	site  http.Handler // the API and the dashboard
 	store *store.Store
 	spans tracing.Exporter
 
@@ -58,7 +60,8 @@ func newFunction(buffered bool) *function {
 	if buffered {
 		opts.MaxStream, opts.MaxStreamBytes = maxWait, maxBufferedBytes
 	}
-	return &function{api: api.New(st, opts), store: st, spans: spans}
+	handlers := api.New(st, opts)
+	return &function{api: handlers, site: dashboard.Beside(handlers, st), store: st, spans: spans}
 }
 
 // open reads settings from the environment, and makes a store for the database among them.
@@ -88,7 +91,7 @@ func (f *function) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		api.Refuse(w, http.StatusServiceUnavailable, "database unavailable")
 		return
 	}
-	f.api.ServeHTTP(w, r)
+	f.site.ServeHTTP(w, r)
 }
 
 // announce does, now and then, what a server does as it starts and while it runs.

@@ -1,0 +1,148 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// The measures of a graph, in pixels. The page draws a box to the same size.
+const (
+	boxWidth, boxHeight = 152, 48
+	columnGap, rowGap   = 44, 12
+	margin              = 16
+)
+
+// graph is steps laid out in columns, each to the right of all that it depends on.
+type graph struct {
+	Width, Height int
+	Boxes         []*box
+}
+
+// Compact reports whether the graph can still be read when it is shrunk to fit a desktop's window.
+func (g *graph) Compact() bool { return g.Width <= 9*(boxWidth+columnGap) }
+
+// box is a step's place, or with no step a gap through which an edge crosses a column.
+type box struct {
+	Step  *step
+	X, Y  int    // Y is its middle
+	Edges string // from it to its dependents, as an SVG path
+
+	source *box   // the step's box that an edge leaving here began at
+	feeds  []*box // in the column before
+}
+
+func (b *box) height() int {
+	if b.Step == nil {
+		return 0
+	}
+	return boxHeight
+}
+
+// depths returns the length of the longest path to each vertex of an acyclic graph, and how many lengths there are.
+func depths(dependents [][]int32) (depth []int, levels int) {
+	depth, unmet := make([]int, len(dependents)), make([]int, len(dependents))
+	for _, later := range dependents {
+		for _, i := range later {
+			unmet[i]++
+		}
+	}
+	var ready []int32
+	for i, n := range unmet {
+		if n == 0 {
+			ready = append(ready, int32(i))
+		}
+	}
+	for ; len(ready) > 0; ready = ready[1:] {
+		levels = max(levels, depth[ready[0]]+1)
+		for _, i := range dependents[ready[0]] {
+			depth[i] = max(depth[i], depth[ready[0]]+1)
+			if unmet[i]--; unmet[i] == 0 {
+				ready = append(ready, i)
+			}
+		}
+	}
+	return depth, levels
+}
+
+// draw lays out some of a workflow's steps, and the edges among them. Only their order and their
+// edges decide where they go, so nothing moves as the workflow runs.
+func draw(steps []step) *graph {
+	if len(steps) == 0 {
+		return nil
+	}
+	g := new(graph)
+	columns := g.arrange(steps)
+	top, bottom := 0, 0
+	for i, column := range columns {
+		settle(column, margin+i*(boxWidth+columnGap))
+		top, bottom = min(top, column[0].Y), max(bottom, column[len(column)-1].Y)
+	}
+	const border = margin + boxHeight/2
+	g.Width, g.Height = 2*margin+len(columns)*(boxWidth+columnGap)-columnGap, bottom-top+2*border
+	for _, b := range slices.Concat(columns...) {
+		b.Y += border - top
+		for _, from := range b.feeds {
+			x, bend := from.X+boxWidth, from.X+boxWidth+columnGap/2
+			from.source.Edges += fmt.Sprintf("M%d %dC%d %[2]d %[3]d %[4]d %d %[4]d", x, from.Y, bend, b.Y, b.X)
+		}
+		if b.Step == nil {
+			b.source.Edges += fmt.Sprintf("M%d %dh%d", b.X, b.Y, boxWidth)
+		}
+	}
+	return g
+}
+
+// arrange gives each step a box in a column. All of a step's long edges share one gap in each column that they cross.
+func (g *graph) arrange(steps []step) (columns [][]*box) {
+	position := make(map[int32]int32, len(steps))
+	for i, s := range steps {
+		position[s.Number] = int32(i)
+	}
+	dependents := make([][]int32, len(steps))
+	for i, s := range steps {
+		for _, number := range s.node.Dependents {
+			if later, drawn := position[number]; drawn {
+				dependents[i] = append(dependents[i], later)
+			}
+		}
+	}
+	depth, levels := depths(dependents)
+
+	columns = make([][]*box, levels)
+	for i := range steps {
+		b := &box{Step: &steps[i]}
+		b.source, g.Boxes, columns[depth[i]] = b, append(g.Boxes, b), append(columns[depth[i]], b)
+	}
+	for i, source := range g.Boxes {
+		trail := []*box{source}
+		for _, later := range dependents[i] {
+			for column := depth[i] + len(trail); column < depth[later]; column++ {
+				gap := &box{source: source, feeds: []*box{trail[len(trail)-1]}}
+				trail, columns[column] = append(trail, gap), append(columns[column], gap)
+			}
+			g.Boxes[later].feeds = append(g.Boxes[later].feeds, trail[depth[later]-depth[i]-1])
+		}
+	}
+	return columns
+}
+
+// settle puts each box of a column level with those that feed it, as nearly as its neighbours allow.
+func settle(column []*box, x int) {
+	for _, b := range column {
+		for _, from := range b.feeds {
+			b.Y += from.Y
+		}
+		b.X, b.Y = x, b.Y/max(1, len(b.feeds))
+	}
+	slices.SortStableFunc(column, func(a, b *box) int { return cmp.Compare(a.Y, b.Y) })
+	pushed := 0
+	for i, b := range column[1:] {
+		above := column[i]
+		y := max(b.Y, above.Y+(above.height()+b.height())/2+rowGap)
+		pushed, b.Y = pushed+y-b.Y, y
+	}
+	for _, b := range column {
+		b.Y -= pushed / len(column)
+	}
+}
