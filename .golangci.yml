@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [long, deployment]
+  build-tags: [long, deployment, sdks]
 
 linters:
   default: standard

@@ -3,10 +3,10 @@ CFN_LINT      ?= cfn-lint
 TESTFLAGS     ?=
 BENCH         ?= all
 
-.PHONY: help run dist test test-all lint lint-template bench deploy
+.PHONY: help run dist test test-all test-sdks lint lint-template bench deploy
 
 help: ## Show this list
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 run: ## Start a server with a private PostgreSQL and the demo tasks
 	go run ./local --demo
@@ -17,8 +17,12 @@ test: ## Run the tests; needs only Go (TESTFLAGS=-race adds the race detector)
 test-all: ## Run the tests, including the long ones and those of deployments (needs PgBouncer)
 	go test -tags long,deployment -timeout 30m $(TESTFLAGS) ./...
 
+test-sdks: ## Run the tests of the SDKs in other languages (needs Node 20)
+	go test -tags sdks $(TESTFLAGS) ./tests/typescript
+	go test -tags sdks $(TESTFLAGS) -run 'TestConformance|TestDrivenWorkloads' -skip 'TestConformance/^go$$' ./tests/conformance ./tests/bench
+
 lint: ## Run go vet and golangci-lint
-	go vet -tags long,deployment ./...
+	go vet -tags long,deployment,sdks ./...
 	$(GOLANGCI_LINT) run
 
 lint-template: ## Run cfn-lint on the SAM template
@@ -38,6 +42,20 @@ dist: ## Pack the queueflow command for Linux and macOS, with checksums, in bin/
 		tar -czf "$(DIST)/queueflow-$$platform.tar.gz" -C "$(DIST)/$$platform" queueflow; \
 	done
 	cd "$(DIST)" && sha256sum $(ARCHIVES) > SHA256SUMS
+
+TYPESCRIPT := sdk/typescript
+.PHONY: build-typescript lint-typescript
+
+build-typescript: $(TYPESCRIPT)/dist/bundler/index.js
+
+lint-typescript: $(TYPESCRIPT)/node_modules/.package-lock.json ## Run tsc, ESLint and Prettier on the TypeScript SDK
+	cd $(TYPESCRIPT) && npm run lint
+
+$(TYPESCRIPT)/node_modules/.package-lock.json: $(TYPESCRIPT)/package-lock.json
+	cd $(TYPESCRIPT) && npm ci --no-audit --no-fund
+
+$(TYPESCRIPT)/dist/bundler/index.js: $(TYPESCRIPT)/node_modules/.package-lock.json $(wildcard $(TYPESCRIPT)/*.json) $(shell find $(TYPESCRIPT)/src)
+	cd $(TYPESCRIPT) && npm run build
 
 STACK      ?= queueflow
 REPOSITORY ?= queueflow

@@ -12,8 +12,10 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
 
+func TestWorkloads(t *testing.T) { runSmall(t, workloads) }
+
 // Each workload checks its own counts, so a small run shows that it still works.
-func TestWorkloads(t *testing.T) {
+func runSmall(t *testing.T, workloads []workload) {
 	r := rig{dir: t.TempDir(), binary: harness.Binary(t), serverURL: testdb.New(t)}
 	for _, w := range workloads {
 		t.Run(w.name, func(t *testing.T) {

@@ -3,6 +3,8 @@
 //
 //	go run ./tests/bench drain --runs 3
 //
+// A name such as typescript/drain does the same through another language's SDK.
+//
 // Every run gets a fresh database. The clock stops when the store holds the
 // committed result, and the rows are counted afterwards. Each workload prints
 // one JSON line, for its median run.
@@ -78,7 +80,7 @@ func (c *command) run(ctx context.Context) (err error) {
 		r.serverURL = private.URL()
 	}
 
-	for _, w := range workloads {
+	for _, w := range allWorkloads() {
 		if c.Workload != "all" && c.Workload != w.name {
 			continue
 		}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
 	"runtime"
 	"time"
 
@@ -38,7 +39,7 @@ func (r rig) run(ctx context.Context, w workload) (m measurement, err error) {
 	}
 	defer func() { err = errors.Join(err, server.Terminate(), server.Fault()) }()
 
-	t := &trial{jobs: w.jobs, settings: w.settings, server: server, databaseURL: databaseURL}
+	t := &trial{jobs: w.jobs, settings: w.settings, server: server, clientPID: os.Getpid(), databaseURL: databaseURL}
 	if t.client, err = t.connect(harness.AcmeToken); err != nil {
 		return m, err
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"math"
-	"os"
 	"runtime"
 	"time"
 
@@ -21,7 +20,7 @@ type stopwatch struct {
 func (t *trial) startStopwatch() stopwatch {
 	return stopwatch{
 		trial:  t,
-		client: cpuSeconds(os.Getpid()),
+		client: cpuSeconds(t.clientPID),
 		server: cpuSeconds(t.server.PID()),
 		idle:   idleSeconds(),
 		start:  time.Now(),
@@ -34,7 +33,7 @@ func (s stopwatch) stop() measurement {
 		Value:       math.Round(float64(s.trial.jobs) / seconds),
 		Unit:        "jobs/s",
 		Seconds:     hundredths(seconds),
-		ClientCores: hundredths((cpuSeconds(os.Getpid()) - s.client) / seconds),
+		ClientCores: hundredths((cpuSeconds(s.trial.clientPID) - s.client) / seconds),
 		ServerCores: hundredths((cpuSeconds(s.trial.server.PID()) - s.server) / seconds),
 	}
 	if s.idle > 0 {

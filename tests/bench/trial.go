@@ -39,6 +39,7 @@ type trial struct {
 	settings    settings
 	server      *harness.Process
 	client      *queueflow.Client
+	clientPID   int // of the process that produces and works
 	databaseURL string
 	handledAt   []time.Time // by job number, if the workload makes room for it
 }

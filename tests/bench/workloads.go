@@ -1,6 +1,9 @@
 package main
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 type workload struct {
 	name     string
@@ -43,8 +46,10 @@ var workloads = []workload{
 	{"chain", 1000, flatOut, scaling(chain)},
 }
 
+func allWorkloads() []workload { return slices.Concat(workloads, drivenWorkloads()) }
+
 func workloadNames() (names []string) {
-	for _, w := range workloads {
+	for _, w := range allWorkloads() {
 		names = append(names, w.name)
 	}
 	return names

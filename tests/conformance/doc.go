@@ -6,7 +6,8 @@
 //	go test -tags sdks ./tests/conformance -run /python/drain    # some cases of one language
 //
 // To add a language, write its program under workers/ and register it in a file
-// like go_test.go, behind the build tag sdks. workers/go is the model.
+// like go_test.go, behind the build tag sdks. workers/go is the model. A program
+// that must be built or linted with its SDK may live there instead.
 //
 // # Variables
 //

@@ -33,7 +33,12 @@ function describe(path, method, { operationId, parameters = [], requestBody, res
   const [success] = Object.values(responses);
   return {
     id: operationId,
-    route: { method: method.toUpperCase(), path, token: security && Object.keys(security[0])[0] },
+    route: {
+      method: method.toUpperCase(),
+      path,
+      token: security && Object.keys(security[0])[0],
+      empty: !success.content || undefined,
+    },
     params: parameters.filter((parameter) => parameter.in === "path"),
     query: query.length > 0 && { properties: Object.fromEntries(query.map(({ name, schema }) => [name, schema])) },
     body: requestBody?.content["application/json"].schema,
@@ -80,7 +85,7 @@ function renderOperations(operations) {
   return [
     'import type * as wire from "./schemas.js";',
     `export interface Operations {\n${signatures.join("\n")}\n}`,
-    'export interface Route { method: string; path: string; token?: "tenant" | "worker" }',
+    'export interface Route { method: string; path: string; token?: "tenant" | "worker"; empty?: true }',
     `export const ROUTES: Record<keyof Operations, Route> = {\n${routes.join("\n")}\n};`,
   ];
 }

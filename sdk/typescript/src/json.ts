@@ -19,7 +19,8 @@ export function encode(what: string, value: unknown): string {
 export function within(limit: number, what: string, json: string): string {
   // A UTF-16 unit takes at most three bytes, so most texts need no counting.
   if (json.length * 3 > limit && Buffer.byteLength(json) > limit) {
-    throw new InvalidInputError(`${what} is ${Buffer.byteLength(json)} bytes, over the limit of ${limit}`);
+    const stated = limit % 2 ** 20 === 0 ? `${limit / 2 ** 20} MiB` : `${limit / 2 ** 10} KiB`;
+    throw new InvalidInputError(`${what} is ${Buffer.byteLength(json)} bytes, over the limit of ${stated}`);
   }
   return json;
 }

@@ -17,17 +17,16 @@ export const MAX_LEASE_SECS = 3600;
 /** How long the server is asked to hold a request that waits. */
 export const LONG_POLL_SECS = 20;
 
-/** What is left of one request's room. The first thing always fits, so that callers make progress. */
+/** What is left of one request's room. The first item always fits, so that callers make progress. */
 export class RequestRoom {
   #items = 0;
   #bytes = 0;
 
-  /** Takes room for encoded items that travel together, and says whether there was enough. */
-  take(json: string, items = 1): boolean {
-    const first = this.#items === 0;
-    this.#items += items;
+  /** Takes room for an encoded item, and says whether there was enough. */
+  take(json: string): boolean {
+    this.#items++;
     this.#bytes += Buffer.byteLength(json) + 1;
-    return first || (this.#items <= MAX_ITEMS && this.#bytes <= MAX_ITEMS_BYTES);
+    return this.#items === 1 || (this.#items <= MAX_ITEMS && this.#bytes <= MAX_ITEMS_BYTES);
   }
 }
 

@@ -560,6 +560,8 @@ export interface ReplayDeadLetters {
   created_before?: Date | string | undefined;
   /** Literal text, in any case. */
   error_contains?: string | undefined;
+  /** The whole error, exactly as a group shows it. */
+  error_equals?: string | undefined;
   idempotency_key?: string | undefined;
   /** The job's config.key. */
   key?: string | undefined;
@@ -765,6 +767,8 @@ export interface ListDeadLettersQuery {
   reason?: "max_attempts_exceeded" | "non_retryable" | "handler_not_found" | undefined;
   /** Literal text, in any case. */
   error_contains?: string | undefined;
+  /** The whole error, exactly as a group shows it. */
+  error_equals?: string | undefined;
   replayed?: boolean | undefined;
 }
 
@@ -785,6 +789,8 @@ export interface GroupDeadLettersQuery {
   reason?: "max_attempts_exceeded" | "non_retryable" | "handler_not_found" | undefined;
   /** Literal text, in any case. */
   error_contains?: string | undefined;
+  /** The whole error, exactly as a group shows it. */
+  error_equals?: string | undefined;
   /** Count the replayed letters instead of the others. */
   replayed?: boolean | undefined;
   /** Default 100, clamped to 1..1000. */

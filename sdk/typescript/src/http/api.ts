@@ -1,4 +1,5 @@
 import { ConnectionError, messageOf, QueueFlowError } from "../errors.js";
+import { ROUTES } from "../generated/operations.js";
 import type { Settings } from "../options.js";
 import { after, onAbort, throwIfAborted } from "../timers.js";
 import { decodeReply, refusalOf } from "./reply.js";
@@ -35,7 +36,7 @@ export class Api {
       return transfer.guard(async () => {
         const response = await transfer.success();
         const text = await response.text();
-        return response.status === 204 ? undefined : decodeReply(text);
+        return response.status === 204 && ROUTES[operation].empty ? undefined : decodeReply(text);
       });
     };
     return (await retry(isRepeatable(operation, call) ? this.maxRetries : 0, attempt, call.signal)) as Output<Op>;

@@ -41,7 +41,7 @@ export function refusalOf({ method, path }: HttpRequest, { status, retryAfter }:
   return apiError(message, { status, body, request: { method, path: path.replace(/\?.*/, "") }, retryAfterMs });
 }
 
-/** Pairs what was asked with the answers, of which there must be one for each. */
+/** There must be one answer for each item that was sent. */
 export function checkAnswers(answers: unknown, asked: number): void {
   if (!Array.isArray(answers) || answers.length !== asked) {
     throw new ConnectionError(`the answer does not hold one result for each of the ${asked} items sent`);

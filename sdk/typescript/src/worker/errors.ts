@@ -1,6 +1,7 @@
-// What handlers throw to steer their job, and what they are told when they must stop.
-import { AbortError, QueueFlowError } from "../errors.js";
-import { checkRange } from "../input.js";
+import { AbortError, ConnectionError, QueueFlowError } from "../errors.js";
+import { checkFinite, checkRange } from "../input.js";
+import { MAX_DELAY_SECS } from "../limits.js";
+import type { Job } from "../types.js";
 
 /** Sends the job straight to the dead letters. So does any thrown value whose `retryable` is false. */
 export class NonRetryableError extends QueueFlowError {
@@ -15,7 +16,7 @@ export class RetryAfterError extends QueueFlowError {
 
   constructor(message: string, delaySecs: number, options?: ErrorOptions) {
     super(message, options);
-    this.delaySecs = checkRange("delaySecs", delaySecs, -Infinity);
+    this.delaySecs = Math.min(Math.max(checkRange("delaySecs", delaySecs, -Infinity), 0), MAX_DELAY_SECS);
   }
 }
 
@@ -26,7 +27,17 @@ export class SnoozeError extends QueueFlowError {
 
   constructor(delaySecs: number) {
     super(`snoozed for ${delaySecs} s`);
+    checkFinite("delaySecs", delaySecs);
     this.delaySecs = checkRange("delaySecs", delaySecs, -Infinity);
+  }
+}
+
+/** Is given to `onError` if a worker stops while it cannot reach the server. */
+export class UnreportedJobsError extends ConnectionError {
+  override name = "UnreportedJobsError";
+
+  constructor(readonly jobs: Job[]) {
+    super(`${jobs.length} jobs were left unreported until their leases expire`);
   }
 }
 

@@ -2,7 +2,7 @@ import { messageOf } from "../errors.js";
 import { RetryAfterError, SnoozeError } from "./errors.js";
 import type { HeldJob } from "./held-job.js";
 import type { WorkerContext, WorkerSettings } from "./options.js";
-import { allowedDelay, completion, failure, release, type Statement } from "./reports.js";
+import { completion, failure, release, type Statement } from "./reports.js";
 
 /** Runs a job's handler, and returns what to report. It never rejects. */
 export async function outcomeOf(held: HeldJob, context: WorkerContext, settings: WorkerSettings): Promise<Statement> {
@@ -32,7 +32,7 @@ function outcomeOfThrow({ interruption }: HeldJob, thrown: unknown): Statement {
   }
   if (thrown instanceof SnoozeError) return release(thrown.delaySecs);
   if (interruption) return release(); // We stopped it, so the job is not to blame.
-  if (thrown instanceof RetryAfterError) return failure(thrown, { retry_after_secs: allowedDelay(thrown.delaySecs) });
+  if (thrown instanceof RetryAfterError) return failure(thrown, { retry_after_secs: thrown.delaySecs });
   return failure(thrown);
 }
 

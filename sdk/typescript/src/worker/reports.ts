@@ -1,7 +1,7 @@
 import { messageOf } from "../errors.js";
 import type { Report } from "../generated/schemas.js";
 import { encode, within } from "../json.js";
-import { MAX_DELAY_SECS, MAX_ERROR_BYTES, MAX_RESULT_BYTES } from "../limits.js";
+import { MAX_ERROR_BYTES, MAX_RESULT_BYTES } from "../limits.js";
 
 /** A report without its job. Its fields are JSON members, each after a comma, so that nothing is encoded twice. */
 export interface Statement {
@@ -23,7 +23,7 @@ export function failure(error: unknown, how: Failure = {}): Statement {
 
 /** Hands the job back, and spends no attempt. */
 export function release(delaySecs = 0): Statement {
-  return { action: "release", fields: members({ delay_secs: allowedDelay(delaySecs) }) };
+  return { action: "release", fields: members({ delay_secs: Math.max(delaySecs, 0) }) };
 }
 
 /** `progress` is already JSON. */
@@ -34,10 +34,6 @@ export function heartbeat(extendSecs: number, progress?: string, logs?: readonly
 
 function members(report: Partial<Report>): string {
   return `,${JSON.stringify(report).slice(1, -1)}`;
-}
-
-export function allowedDelay(secs: number): number {
-  return Math.min(Math.max(secs, 0), MAX_DELAY_SECS);
 }
 
 /** Encodes any value as the object that a result must be, so that finished work is not run again over its type. */

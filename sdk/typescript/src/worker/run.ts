@@ -1,9 +1,10 @@
 import { clearInterval, setInterval } from "node:timers";
 
-import { ConnectionError } from "../errors.js";
+import { ApiError, apiError, BadRequestError } from "../errors.js";
 import type { Api } from "../http/api.js";
 import { after, onAbort } from "../timers.js";
 import { Coordinator } from "./coordinator.js";
+import { UnreportedJobsError } from "./errors.js";
 import { type Handlers, type WorkerRunOptions, type WorkerRunResult, workerSettings } from "./options.js";
 
 /** How long each stage after the drain may last. */
@@ -39,11 +40,15 @@ export async function runWorker(
 
   clearInterval(heartbeats);
   const { cutShort, unreported } = worker.close();
-  if (worker.refusal) throw worker.refusal;
-  if (unreported.length > 0) {
-    settings.warn(new ConnectionError(`${unreported.length} jobs were left unreported until their leases expire`));
-  }
+  if (worker.refusal) throw explained(worker.refusal);
+  if (unreported.length > 0) settings.warn(new UnreportedJobsError(unreported));
   return { unfinished: [...new Set([...cutShort, ...unreported])] };
+}
+
+/** The server's own words for a bad token do not say which of a client's two is meant. */
+function explained(refusal: Error): Error {
+  if (!(refusal instanceof ApiError) || refusal instanceof BadRequestError) return refusal;
+  return apiError(`${refusal.message}; check the worker token`, refusal);
 }
 
 /** Lets the worker run until the condition holds or the time is up. */

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/queueflow/queueflow/tests/typescript"
+)
+
+// languages are the SDKs, other than Go's, that have a [driver].
+var languages = map[string]builder{
+	"typescript": func(ctx context.Context) ([]string, error) {
+		sdk, err := typescript.Build(ctx)
+		return []string{"node", filepath.Join(sdk, "bench", "driver.mjs")}, err
+	},
+}
+
+// drivenMeasures are the workloads that every language runs.
+var drivenMeasures = map[string]driven{
+	"enqueue-single": drivenEnqueue("enqueue"),
+	"enqueue-batch":  drivenEnqueue("batch"),
+	"drain":          drivenDrain,
+	"drain-c16":      drivenDrain,
+	"flow":           drivenFlow,
+}
+
+// drivenWorkloads have names like typescript/drain, and the sizes and settings of Go's.
+func drivenWorkloads() (all []workload) {
+	for _, language := range slices.Sorted(maps.Keys(languages)) {
+		for _, w := range workloads {
+			if measure, ok := drivenMeasures[w.name]; ok {
+				all = append(all, workload{language + "/" + w.name, w.jobs, w.settings, measure.by(languages[language])})
+			}
+		}
+	}
+	return all
+}
