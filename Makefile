@@ -17,8 +17,8 @@ test: ## Run the tests; needs only Go (TESTFLAGS=-race adds the race detector)
 test-all: ## Run the tests, including the long ones and those of deployments (needs PgBouncer)
 	go test -tags long,deployment -timeout 30m $(TESTFLAGS) ./...
 
-test-sdks: ## Run the tests of the SDKs in other languages (needs Node 20)
-	go test -tags sdks $(TESTFLAGS) ./tests/typescript
+test-sdks: ## Run the tests of the SDKs in other languages (needs Node 20 and Python 3.10)
+	go test -tags sdks $(TESTFLAGS) ./tests/typescript ./tests/python
 	go test -tags sdks $(TESTFLAGS) -run 'TestConformance|TestDrivenWorkloads' -skip 'TestConformance/^go$$' ./tests/conformance ./tests/bench
 
 lint: ## Run go vet and golangci-lint
@@ -56,6 +56,14 @@ $(TYPESCRIPT)/node_modules/.package-lock.json: $(TYPESCRIPT)/package-lock.json
 
 $(TYPESCRIPT)/dist/bundler/index.js: $(TYPESCRIPT)/node_modules/.package-lock.json $(wildcard $(TYPESCRIPT)/*.json) $(shell find $(TYPESCRIPT)/src)
 	cd $(TYPESCRIPT) && npm run build
+
+PYTHON_CODE := sdk/python tests/conformance/workers/python
+.PHONY: lint-python
+
+lint-python: ## Run ruff and strict mypy on the Python SDK
+	ruff check --config sdk/python/pyproject.toml $(PYTHON_CODE)
+	ruff format --check --config sdk/python/pyproject.toml $(PYTHON_CODE)
+	cd sdk/python && mypy
 
 STACK      ?= queueflow
 REPOSITORY ?= queueflow

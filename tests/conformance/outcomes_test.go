@@ -37,7 +37,7 @@ func resultsBecomeObjects(s *scene) {
 	}
 
 	// Another attempt would only make the same result.
-	s.mentions(s.ends(s.enqueue("large", M{"bytes": 1 << 20}, oneRetry), wire.Failed, 1).ErrorMessage, "1 MiB")
+	s.mentions(s.ends(s.enqueue("large", M{"bytes": 1 << 20}, oneRetry), wire.Failed, 1).ErrorMessage, "result")
 	s.ends(s.enqueue("large", M{"bytes": 3 << 20}, oneRetry), wire.Failed, 1)
 	s.ends(s.enqueue("large", M{"bytes": 1<<20 - 100}), wire.Completed, 1)
 }

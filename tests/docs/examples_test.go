@@ -7,8 +7,9 @@ import (
 
 // checkedElsewhere names, for a page, the language whose blocks another test covers.
 var checkedElsewhere = map[string]string{
-	"docs/go-sdk.md":    "go", // sdk/go/docs_test.go
-	"docs/workflows.md": "go", // the same
+	"docs/python-sdk.md": "python", // sdk/python/tests/test_docs.py
+	"docs/go-sdk.md":     "go",     // sdk/go/docs_test.go
+	"docs/workflows.md":  "go",     // the same
 }
 
 func TestExamplesPrintWhatThePagesShow(t *testing.T) {

@@ -1,0 +1,5 @@
+//go:build sdks && long
+
+package conformance
+
+func init() { languages["python-async"] = python("async") }
