@@ -120,7 +120,9 @@ func (c *jobCreate) createFromFile(r *remote, defaults queueflow.JobSpec) (err e
 		im.Defaults = nil
 	}
 	result, err := im.Run(r, r.Jobs)
-	if err == nil && result.Created == 0 && result.Existed > 0 {
+	if err == nil && result.Jobs == 0 {
+		output.Warn("The file holds no jobs.")
+	} else if err == nil && result.Created == 0 {
 		output.Warn("These jobs were all imported before, so none was created. To create them again, pass a new --idempotency-key.")
 	}
 	return r.Record(result, err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
 
 	"github.com/queueflow/queueflow/cmd/queueflow/internal/child"
 	queueflow "github.com/queueflow/queueflow/sdk/go"
@@ -67,6 +68,9 @@ func (c *work) Run() error {
 		}
 		return result, err
 	})
+	// Each command's pipes leave garbage, which would start the collector every few dozen jobs.
+	// These pages are never touched, so they only put that off.
+	defer runtime.KeepAlive(make([]byte, 24<<20))
 	ctx := app.UntilSignalled()
 	log.Info("working", "queue", c.Queue, "concurrency", c.Concurrency)
 	return worker.Run(ctx)

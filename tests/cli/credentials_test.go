@@ -51,11 +51,17 @@ func TestATokenGoesOnlyWhereItsGiverMeant(t *testing.T) {
 	deep.writeCredentials(".queueflow", strings.Replace(other, "127.0.0.1", "0.0.0.0", 1), "planted")
 	deep.with("QUEUEFLOW_TOKEN=mine").fails(2, "not on this machine", "whoami")
 	deep.with("QUEUEFLOW_WORKER_TOKEN=mine").fails(2, "not on this machine", "work", "q", "--", "true")
+}
 
-	if os.Geteuid() == 0 { // only root can give a folder away
-		require.NoError(t, os.Chown(filepath.Join(deep.dir, ".queueflow"), 65534, 65534))
-		deep.reaches("local got filed")
+func TestAnotherUsersCredentialsAreNotUsed(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give a folder to another user")
 	}
+	s := newShell(t)
+	s.writeCredentials(".queueflow", mirror(t, "ours"), "filed")
+	s.writeCredentials("shared/.queueflow", mirror(t, "theirs"), "planted")
+	require.NoError(t, os.Chown(filepath.Join(s.dir, "shared", ".queueflow"), 65534, 65534))
+	s.in(filepath.Join(s.dir, "shared")).reaches("ours got filed")
 }
 
 func TestEachKindOfRefusalHasItsExitStatus(t *testing.T) {

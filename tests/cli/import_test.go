@@ -87,7 +87,8 @@ func TestAnImportIsTheSameHoweverItsFileIsSaved(t *testing.T) {
 	f.prints(`{"jobs": 3, "created": 3, "existed": 0}`, "job", "create", "--file", "jobs.jsonl", "--idempotency-key", "again")
 	f.prints(`{"jobs": 3, "created": 0, "existed": 3}`, "job", "create", "--file", "jobs.jsonl", "--idempotency-key", "again")
 	f.piping(twin).prints(`{"jobs": 1, "created": 1, "existed": 0}`, "job", "create", "--file", "-")
-	f.prints(`{"jobs": 0, "created": 0, "existed": 0}`, "job", "create", "--file", "-")
+	_, _, stderr := f.run("job", "create", "--file", "-")
+	require.Contains(t, stderr, "holds no jobs")
 }
 
 func TestFlagsAreTheDefaultsOfEachLine(t *testing.T) {
@@ -152,6 +153,23 @@ func TestARerunAfterAnOutageCreatesOnlyWhatIsMissing(t *testing.T) {
 	require.GreaterOrEqual(t, result.Existed, 1000)
 	f.prints(`{"jobs": 3500, "created": 0, "existed": 3500}`, create...)
 	f.hasExactly(payloads)
+}
+
+func TestAnInterruptedImportSaysHowToGoOn(t *testing.T) {
+	f := setup(t)
+	arrived := make(chan struct{})
+	stalled := f.through(func(_ http.ResponseWriter, r *http.Request, _ []byte, _ http.Handler) {
+		close(arrived)
+		<-r.Context().Done()
+	})
+	process := stalled.spawn("job", "create", "--file", f.write("jobs", `{"task_name": "t"}`))
+	select {
+	case <-arrived:
+	case <-f.ctx.Done():
+		t.Fatal("no batch was sent")
+	}
+	require.EqualError(t, process.Terminate(), "exit status 130")
+	require.Contains(t, process.Logs(), "interrupted\nAt least 0 of the 1 jobs exist. Run the same command again")
 }
 
 func TestAnImportResumesAfterALineThatOnlyTheServerRefusedIsEdited(t *testing.T) {

@@ -80,5 +80,6 @@ func TestAFaultInAWorkflowFileNamesItsLine(t *testing.T) {
 	} {
 		f.fails(2, complaint, "workflow", "create", "--file", f.write("flow", text))
 	}
+	f.fails(2, "line 1: not valid JSON", "workflow", "create", "--file", f.write("flow.json", "// a comment\n{}"))
 	f.fails(2, "missing.yaml: no such file", "workflow", "create", "--file", "missing.yaml")
 }

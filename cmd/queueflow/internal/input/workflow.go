@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"path/filepath"
 	"regexp"
 	"strconv"
 
@@ -16,14 +17,14 @@ type Workflow struct {
 	text []byte
 }
 
-// ReadWorkflow reads a file as JSON if it starts with a brace, and otherwise as YAML.
+// ReadWorkflow reads a file as JSON if its name says so or it starts with a brace, and otherwise as YAML.
 func ReadWorkflow(path string) (*Workflow, error) {
 	text, err := readText(path)
 	if err != nil {
 		return nil, err
 	}
 	convert := convertYAML
-	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+	if filepath.Ext(path) == ".json" || bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		convert = compactFile
 	}
 	definition, err := convert(path, text)
