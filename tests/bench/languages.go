@@ -6,11 +6,15 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/queueflow/queueflow/tests/python"
 	"github.com/queueflow/queueflow/tests/typescript"
 )
 
 // languages are the SDKs, other than Go's, that have a [driver].
 var languages = map[string]builder{
+	"python": func(ctx context.Context) ([]string, error) {
+		return python.Command(ctx, "sdk/python/bench/driver.py")
+	},
 	"typescript": func(ctx context.Context) ([]string, error) {
 		sdk, err := typescript.Build(ctx)
 		return []string{"node", filepath.Join(sdk, "bench", "driver.mjs")}, err

@@ -2,4 +2,4 @@
 
 package conformance
 
-func init() { languages["python-async"] = python("async") }
+func init() { languages["python-async"] = pythonWorker("async") }

@@ -5,18 +5,17 @@ package conformance
 import (
 	"testing"
 
-	"github.com/queueflow/queueflow/tests/harness"
+	"github.com/queueflow/queueflow/tests/python"
 )
 
-func init() { languages["python"] = python() }
+func init() { languages["python"] = pythonWorker() }
 
-func python(args ...string) func(*testing.T) program {
-	const source = "../../sdk/python/src"
+func pythonWorker(args ...string) func(*testing.T) program {
 	return func(t *testing.T) program {
-		harness.Visit(t, source, "workers/python")
-		return program{
-			command:   append([]string{"python3", "workers/python/main.py"}, args...),
-			variables: []string{"PYTHONPATH=" + source},
+		command, err := python.Command(t.Context(), "tests/conformance/workers/python/main.py", args...)
+		if err != nil {
+			t.Fatal(err)
 		}
+		return program{command: command}
 	}
 }

@@ -45,7 +45,8 @@ func reaching(server *harness.Server) []string {
 
 func TestPytest(t *testing.T) {
 	t.Parallel()
-	harness.Visit(t, sdk, "../../docs")
+	_, err := harness.Checkout(t.Context(), "sdk/python", "docs")
+	must(t, err)
 	address, err := harness.FreeAddress()
 	must(t, err)
 	secret := "whsec_" + base64.StdEncoding.EncodeToString([]byte(strings.Repeat("secret", 5)))
