@@ -7,9 +7,10 @@ import (
 
 // checkedElsewhere names, for a page, the language whose blocks another test covers.
 var checkedElsewhere = map[string]string{
-	"docs/python-sdk.md": "python", // sdk/python/tests/test_docs.py
-	"docs/go-sdk.md":     "go",     // sdk/go/docs_test.go
-	"docs/workflows.md":  "go",     // the same
+	"docs/python-sdk.md":     "python", // sdk/python/tests/test_docs.py
+	"docs/go-sdk.md":         "go",     // sdk/go/docs_test.go
+	"docs/workflows.md":      "go",     // the same
+	"docs/typescript-sdk.md": "ts",     // tests/typescript
 }
 
 func TestExamplesPrintWhatThePagesShow(t *testing.T) {

@@ -26,6 +26,8 @@ export interface JobSettings {
   enforceTimeout?: boolean | undefined;
   /** What a queue's per-key limits and FIFO apply to. */
   key?: string | undefined;
+  /** Keeps jobs that share a key, on one queue, from piling up. */
+  dedupe?: Dedupe | undefined;
   /** For filters. */
   tags?: readonly string[] | undefined;
   /** Kept with the job for the application's own use. */
@@ -39,8 +41,6 @@ export interface JobOptions extends JobSettings {
   startBy?: Date | string | undefined;
   /** A repeat gets the first job's id. It also lets the client resend the call when an answer is lost. */
   idempotencyKey?: string | undefined;
-  /** Keeps jobs that share a key, on one queue, from piling up. */
-  dedupe?: Dedupe | undefined;
   /** The W3C trace that the job belongs to. Default: what the client's `traceparent` option returns. */
   traceparent?: string | undefined;
 }
@@ -63,11 +63,12 @@ export const JOB_SETTING_NAMES = [
   "timeout",
   "enforceTimeout",
   "key",
+  "dedupe",
   "tags",
   "metadata",
 ] satisfies (keyof UntypedJobInput)[];
 
-const JOB_NAMES = new Set([...JOB_SETTING_NAMES, "runAt", "startBy", "idempotencyKey", "dedupe", "traceparent"]);
+const JOB_NAMES = new Set([...JOB_SETTING_NAMES, "runAt", "startBy", "idempotencyKey", "traceparent"]);
 
 export function jobToWire(input: UntypedJobInput, traceparent?: string): CreateJob {
   for (const name in input) checkFinite(name, input[name as keyof UntypedJobInput]);
