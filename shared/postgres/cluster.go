@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 )
@@ -26,7 +28,7 @@ func (c *cluster) logPath() string      { return filepath.Join(c.dir, "postgres.
 
 // openCluster opens the cluster in dir, or creates it. The caller holds the
 // folder's lock, and releases the installation when done.
-func openCluster(ctx context.Context, dir string) (*cluster, error) {
+func openCluster(ctx context.Context, dir, standbyOf string) (*cluster, error) {
 	c := &cluster{dir: dir}
 	major, err := readLine(filepath.Join(c.dataPath(), "PG_VERSION"))
 	isNew := errors.Is(err, fs.ErrNotExist)
@@ -39,10 +41,13 @@ func openCluster(ctx context.Context, dir string) (*cluster, error) {
 	if c.install, err = findInstallation(ctx, c.account, major); err != nil {
 		return nil, err
 	}
-	if isNew {
-		err = c.create(ctx)
-	} else {
+	switch {
+	case !isNew:
 		c.password, err = readLine(c.passwordPath())
+	case standbyOf != "":
+		err = c.copyFrom(ctx, standbyOf)
+	default:
+		err = c.create(ctx)
 	}
 	if err != nil {
 		c.install.release()
@@ -51,8 +56,6 @@ func openCluster(ctx context.Context, dir string) (*cluster, error) {
 	return c, nil
 }
 
-// create runs initdb in a scratch folder and renames the result, so that an
-// interrupted first start never leaves half a cluster.
 func (c *cluster) create(ctx context.Context) error {
 	c.password = rand.Text()
 	if err := writeSecret(c.passwordPath(), c.password); err != nil {
@@ -63,8 +66,32 @@ func (c *cluster) create(ctx context.Context) error {
 		return err
 	}
 	defer password.Close()
+	return c.fill(ctx, "initdb", func(cmd *exec.Cmd) {
+		cmd.Args = append(cmd.Args, "--username="+superuser, "--pwfile=/dev/fd/4", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale")
+		cmd.ExtraFiles = append(cmd.ExtraFiles, password)
+	})
+}
 
-	scratchPath, err := os.MkdirTemp(c.dir, "initdb-")
+func (c *cluster) copyFrom(ctx context.Context, primaryURL string) error {
+	primary, err := url.Parse(primaryURL)
+	if err != nil {
+		return errors.New("the primary's URL is malformed") // err would quote the password
+	}
+	c.password, _ = primary.User.Password()
+	if err := writeSecret(c.passwordPath(), c.password); err != nil {
+		return err
+	}
+	return c.fill(ctx, "pg_basebackup", func(cmd *exec.Cmd) {
+		cmd.Args = append(cmd.Args, "--host="+primary.Hostname(), "--port="+primary.Port(), "--username="+superuser,
+			"--write-recovery-conf", "--checkpoint=fast", "--no-manifest", "--no-sync") // a standby syncs as it starts
+		cmd.Env = append(cmd.Env, "PGPASSWORD="+c.password)
+	})
+}
+
+// fill has a program write the data directory in a scratch folder and renames
+// the result, so that an interrupted first start never leaves half a cluster.
+func (c *cluster) fill(ctx context.Context, program string, prepare func(*exec.Cmd)) error {
+	scratchPath, err := os.MkdirTemp(c.dir, program+"-")
 	if err != nil {
 		return err
 	}
@@ -76,12 +103,11 @@ func (c *cluster) create(ctx context.Context) error {
 	defer scratch.Close()
 
 	var output bytes.Buffer
-	cmd := c.account.commandIn(scratch, c.install.program("initdb"),
-		"--username="+superuser, "--pwfile=/dev/fd/4", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale")
-	cmd.ExtraFiles = append(cmd.ExtraFiles, password)
+	cmd := c.account.commandIn(scratch, c.install.program(program))
+	prepare(cmd)
 	cmd.Stderr = &output
 	if err := run(ctx, cmd); err != nil {
-		return fmt.Errorf("initdb in %s: %w\n%s", c.dir, err, bytes.TrimSpace(output.Bytes()))
+		return fmt.Errorf("%s in %s: %w\n%s", program, c.dir, err, bytes.TrimSpace(output.Bytes()))
 	}
 	return os.Rename(scratchPath, c.dataPath())
 }

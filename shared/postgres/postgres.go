@@ -39,11 +39,15 @@ type Options struct {
 	// Settings are PostgreSQL parameters, such as "max_connections". They
 	// cannot change where the server listens.
 	Settings map[string]string
+	// StandbyOf is the URL of another private server. If Dir has no cluster yet,
+	// it gets a copy of that server's, which follows it until it is promoted.
+	StandbyOf string
 }
 
 // Server is a running PostgreSQL.
 type Server struct {
 	url        string
+	install    installation
 	postmaster *process
 	stop       func() error
 }
@@ -74,7 +78,7 @@ func Start(ctx context.Context, opts Options) (_ *Server, err error) {
 		}
 	}()
 
-	c, err := openCluster(ctx, dir)
+	c, err := openCluster(ctx, dir, opts.StandbyOf)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +89,7 @@ func Start(ctx context.Context, opts Options) (_ *Server, err error) {
 	}
 	return &Server{
 		url:        connectionURL(c.password, port),
+		install:    c.install,
 		postmaster: postmaster,
 		stop: sync.OnceValue(func() error {
 			defer unlock()
@@ -108,6 +113,17 @@ func (s *Server) Done() <-chan struct{} { return s.postmaster.done }
 // folder. It reports an exit that was not clean, including one that came before
 // the call. Later calls return the same result.
 func (s *Server) Stop() error { return s.stop() }
+
+// Crash is [Server.Stop] with no checkpoint and no goodbyes: every process
+// exits where it stands, and the next start recovers from the WAL.
+func (s *Server) Crash() {
+	s.postmaster.signal(syscall.SIGQUIT)
+	<-s.Done()
+	_ = s.stop() // An unclean exit is the purpose.
+}
+
+// Program is the path of a program, such as pg_dump, of the server's own version.
+func (s *Server) Program(name string) string { return s.install.program(name) }
 
 func shutDown(postmaster *process) error {
 	postmaster.signal(syscall.SIGINT) // PostgreSQL's "fast" shutdown.

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/queueflow/queueflow/shared/testdb"
+	"github.com/queueflow/queueflow/tests/harness"
 	"github.com/queueflow/queueflow/tests/wire"
 )
 
@@ -14,8 +15,8 @@ import (
 // It stalls by sleeping, because a lock would trip the server's lock timeout.
 func holdCreate(t *testing.T, databaseURL string, q wire.Queue, options ...wire.Option) (create wire.Call[wire.Created], commit func()) {
 	t.Helper()
-	db := connect(t, databaseURL)
-	db.exec(`
+	db := harness.Connect(t, databaseURL)
+	db.Exec(`
 		CREATE TABLE public.gate AS SELECT;
 		CREATE FUNCTION public.wait_at_gate() RETURNS trigger LANGUAGE plpgsql AS $$
 		BEGIN
@@ -26,13 +27,13 @@ func holdCreate(t *testing.T, databaseURL string, q wire.Queue, options ...wire.
 		END $$;
 		CREATE CONSTRAINT TRIGGER gate AFTER INSERT ON queueflow.jobs INITIALLY DEFERRED
 			FOR EACH ROW WHEN (NEW::text LIKE '%held-at-commit%') EXECUTE FUNCTION public.wait_at_gate()`)
-	commit = func() { db.exec("DELETE FROM public.gate") }
+	commit = func() { db.Exec("DELETE FROM public.gate") }
 	t.Cleanup(commit)
 
 	create = wire.Begin(q.Tenant, func(tenant wire.Client) wire.Reply[wire.Created] {
 		return tenant.Create(q.Job(append(options, M{"task_name": "held-at-commit"})...))
 	})
-	db.await("the commit is held", "wait_event = 'PgSleep'")
+	db.Await("the commit is held", "wait_event = 'PgSleep'")
 	return create, commit
 }
 
@@ -68,7 +69,7 @@ func TestCreateBlockedOnItsKeyHoldsUpNoOther(t *testing.T) {
 	a.Worker.Complete(a.Start(t), nil).OK(t)
 	first, commit := holdCreate(t, databaseURL, a, key)
 	second := wire.Begin(b.Tenant, func(tenant wire.Client) wire.Reply[wire.Created] { return tenant.Create(b.Job(key)) })
-	connect(t, databaseURL).await("the second create is blocked", "wait_event_type = 'Lock'")
+	harness.Connect(t, databaseURL).Await("the second create is blocked", "wait_event_type = 'Lock'")
 
 	b.Worker.Complete(b.Start(t, M{"idempotency_key": "free"}), nil).OK(t)
 	commit()

@@ -18,7 +18,7 @@ import (
 // timeLab is two servers and two daemons on a database whose clock the test sets.
 type timeLab struct {
 	fleet
-	db session
+	db harness.Session
 }
 
 // startTimeLab hides PostgreSQL's clock functions behind shifted ones. The processes keep the
@@ -26,13 +26,13 @@ type timeLab struct {
 func startTimeLab(t *testing.T, now time.Time) (lab timeLab) {
 	t.Helper()
 	databaseURL := testdb.New(t)
-	lab.db = connect(t, databaseURL)
-	lab.db.exec(`CREATE TABLE public.skew AS SELECT interval '0' AS shift`)
+	lab.db = harness.Connect(t, databaseURL)
+	lab.db.Exec(`CREATE TABLE public.skew AS SELECT interval '0' AS shift`)
 	for _, clock := range []string{"now", "clock_timestamp", "pg_postmaster_start_time"} {
-		lab.db.exec(fmt.Sprintf(`CREATE FUNCTION public.%[1]s() RETURNS timestamptz LANGUAGE sql
+		lab.db.Exec(fmt.Sprintf(`CREATE FUNCTION public.%[1]s() RETURNS timestamptz LANGUAGE sql
 			AS 'SELECT pg_catalog.%[1]s() + shift FROM public.skew'`, clock))
 	}
-	lab.db.exec(fmt.Sprintf(`ALTER DATABASE %q SET search_path = public, pg_catalog`, lab.db.conn.Config().Database))
+	lab.db.Exec(fmt.Sprintf(`ALTER DATABASE %q SET search_path = public, pg_catalog`, lab.db.Conn.Config().Database))
 	lab.setClock(now)
 	for i := range 2 {
 		lab.servers = append(lab.servers, start(t, databaseURL, "--mode=api"))
@@ -53,7 +53,7 @@ func withApplicationName(t *testing.T, databaseURL, name string) string {
 }
 
 func (lab timeLab) setClock(now time.Time) {
-	lab.db.exec(fmt.Sprintf(`UPDATE public.skew SET shift = make_interval(secs => %d / 1e6 - extract(epoch FROM clock_timestamp()))`, now.UnixMicro()))
+	lab.db.Exec(fmt.Sprintf(`UPDATE public.skew SET shift = make_interval(secs => %d / 1e6 - extract(epoch FROM clock_timestamp()))`, now.UnixMicro()))
 }
 
 // awaitFiring returns once a schedule made just now has fired, so the daemons have had their
@@ -120,7 +120,7 @@ func TestDaemonThatStopsInMidFireLosesAndDoublesNothing(t *testing.T) {
 			lab.daemons[1].Stop()
 
 			// The first daemon is held where it reads the clock, with the schedules locked and no job made yet.
-			lab.db.exec(`
+			lab.db.Exec(`
 				CREATE TABLE public.gate AS SELECT;
 				CREATE OR REPLACE FUNCTION public.clock_timestamp() RETURNS timestamptz LANGUAGE plpgsql AS $$
 				BEGIN
@@ -130,10 +130,10 @@ func TestDaemonThatStopsInMidFireLosesAndDoublesNothing(t *testing.T) {
 					END LOOP;
 					RETURN pg_catalog.clock_timestamp() + (SELECT shift FROM public.skew);
 				END $$`)
-			open := func() { lab.db.exec(`DELETE FROM public.gate`) }
+			open := func() { lab.db.Exec(`DELETE FROM public.gate`) }
 			t.Cleanup(open)
 			lab.setClock(want[0].DueAt)
-			lab.db.await("the firing is held", "wait_event = 'PgSleep'")
+			lab.db.Await("the firing is held", "wait_event = 'PgSleep'")
 
 			lab.daemons[1].Restart()
 			lab.awaitFiring(t) // other schedules do not wait

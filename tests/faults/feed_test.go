@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/queueflow/queueflow/shared/testdb"
+	"github.com/queueflow/queueflow/tests/harness"
 	"github.com/queueflow/queueflow/tests/wire"
 )
 
@@ -77,9 +78,9 @@ func TestFeedRefusesToResumeAcrossExpiredEvents(t *testing.T) {
 	a.Set(t, withEvents)
 	a.Fill(t, 3)
 	events := a.FollowAfter(t, 0).Next(t, 3)
-	db := connect(t, databaseURL)
-	db.exec("UPDATE queueflow.events SET at = at - interval '25 hours' WHERE number <= 2")
-	db.await("the old events have expired", "NOT EXISTS (SELECT FROM queueflow.events WHERE number <= 2)")
+	db := harness.Connect(t, databaseURL)
+	db.Exec("UPDATE queueflow.events SET at = at - interval '25 hours' WHERE number <= 2")
+	db.Await("the old events have expired", "NOT EXISTS (SELECT FROM queueflow.events WHERE number <= 2)")
 
 	b.Tenant.Send(http.MethodGet, wire.Prefix+"/queues/"+b.Name+"/events?after=1", nil).Refused(t, http.StatusConflict)
 	require.Equal(t, events[2:], b.FollowAfter(t, 2).Next(t, 1))

@@ -53,32 +53,32 @@ func TestServersStartingUnderLoadDisturbNothing(t *testing.T) {
 	t.Parallel()
 	databaseURL := testdb.New(t)
 	q := queueAt(start(t, databaseURL).URL)
-	traffic := startTraffic(t, q)
-	traffic.awaitFlow(t)
+	traffic := wire.StartTraffic(t, q)
+	traffic.AwaitFlow(t)
 
 	// A start that altered the table would wait behind this reader.
-	connect(t, databaseURL).exec("BEGIN; SELECT FROM queueflow.jobs LIMIT 1")
+	harness.Connect(t, databaseURL).Exec("BEGIN; SELECT FROM queueflow.jobs LIMIT 1")
 	requireThreeStartAtOnce(t, databaseURL)
-	require.NoError(t, traffic.stop())
+	require.NoError(t, traffic.Stop())
 }
 
 func TestMigrationDoesNotWaitForALockForEver(t *testing.T) {
 	t.Parallel()
 	databaseURL := testdb.New(t)
-	db, blocker := connect(t, databaseURL), connect(t, databaseURL)
-	db.exec("CREATE SCHEMA queueflow")
-	blocker.exec("BEGIN; CREATE TABLE queueflow.jobs ()")
+	db, blocker := harness.Connect(t, databaseURL), harness.Connect(t, databaseURL)
+	db.Exec("CREATE SCHEMA queueflow")
+	blocker.Exec("BEGIN; CREATE TABLE queueflow.jobs ()")
 	launch(t, databaseURL)
 
 	const blocked = "wait_event_type = 'Lock'"
-	db.await("the migration is blocked", blocked)
-	db.exec("CREATE TEMP TABLE seen AS SELECT clock_timestamp() AS at")
+	db.Await("the migration is blocked", blocked)
+	db.Exec("CREATE TEMP TABLE seen AS SELECT clock_timestamp() AS at")
 	wire.Eventually(t, "the migration lets go", func() bool {
-		return db.backends(blocked+" AND query_start < (SELECT at FROM seen)") == 0
+		return db.Backends(blocked+" AND query_start < (SELECT at FROM seen)") == 0
 	})
 
 	// Whether that server gave up or tries again, it left nothing half done.
-	blocker.exec("ROLLBACK")
+	blocker.Exec("ROLLBACK")
 	q := queueAt(start(t, databaseURL).URL)
 	q.Worker.Complete(q.Start(t), nil).OK(t)
 }

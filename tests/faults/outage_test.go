@@ -51,12 +51,12 @@ func TestHandlerOutageCostsALiveWorkerNothing(t *testing.T) {
 
 func TestDatabaseOutageCostsALiveWorkerNothing(t *testing.T) {
 	t.Parallel()
-	db := newRestartable(t)
+	db := harness.NewDatabase(t, nil)
 	q := queueAt(start(t, db.URL).URL)
 	requireOutageIsFree(t, q, func(length time.Duration) {
-		db.stop()
+		db.Stop()
 		time.Sleep(length)
-		db.start()
+		db.Start()
 		awaitHealth(t, q)
 	})
 }
@@ -74,7 +74,7 @@ func requireUnavailable[T any](t *testing.T, reply wire.Reply[T], mention string
 
 func TestServerRidesOutADatabaseRestart(t *testing.T) {
 	t.Parallel()
-	db := newRestartable(t)
+	db := harness.NewDatabase(t, nil)
 	server := start(t, db.URL)
 	q := queueAt(server.URL)
 	lease := q.Start(t)
@@ -82,7 +82,7 @@ func TestServerRidesOutADatabaseRestart(t *testing.T) {
 	awaitMetrics(t, server, metrics{"store_up": 1, `queue_pending_jobs{queue="work"}`: 20})
 	poll, wait := named(q, "idle").Poll(), q.WaitFor(lease.Job.ID)
 
-	db.stop()
+	db.Stop()
 	requireUnavailable(t, q.Tenant.Create(q.Job()), "database")
 	requireUnavailable(t, q.Tenant.Job(lease.Job.ID), "database")
 	requireUnavailable(t, q.Worker.Lease(q.Name, M{}), "database")
@@ -92,7 +92,7 @@ func TestServerRidesOutADatabaseRestart(t *testing.T) {
 	awaitMetrics(t, server, metrics{"store_up": 0})
 	require.NotContains(t, scrape(t, server), `queue_pending_jobs{queue="work"}`)
 
-	db.start()
+	db.Start()
 	awaitHealth(t, q)
 	q.Tenant.Ready().OK(t)
 	q.Worker.Complete(lease, nil).OK(t)

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/queueflow/queueflow/shared/testdb"
+	"github.com/queueflow/queueflow/tests/harness"
 	"github.com/queueflow/queueflow/tests/wire"
 )
 
@@ -20,7 +21,7 @@ func TestIdlePollsHoldNoConnections(t *testing.T) {
 	polls := wire.Race(queues*pollsPerQueue, func(i int) wire.Call[wire.Leased] { return queue(i).Poll() })
 
 	q.Worker.Complete(q.Start(t), nil).OK(t)
-	require.LessOrEqual(t, connect(t, databaseURL).backends("true"), poolSize+1, "the pool and one listener")
+	require.LessOrEqual(t, harness.Connect(t, databaseURL).Backends("true"), poolSize+1, "the pool and one listener")
 
 	var created, leased []string
 	for i := range queues {

@@ -53,14 +53,14 @@ func TestWhatWasAcknowledgedSurvivesAKill(t *testing.T) {
 	server := start(t, testdb.New(t))
 	q := queueAt(server.URL)
 	held := q.Start(t)
-	traffic := startTraffic(t, q)
-	traffic.awaitFlow(t)
+	traffic := wire.StartTraffic(t, q)
+	traffic.AwaitFlow(t)
 
 	server.Kill()
-	_ = traffic.stop() // The calls in flight have failed.
+	_ = traffic.Stop() // The calls in flight have failed.
 	server.Restart()
 
-	for id, status := range traffic.acknowledged {
+	for id, status := range traffic.Acknowledged() {
 		job := q.Get(t, id)
 		if status == wire.Completed {
 			require.Equal(t, wire.Completed, job.Status)

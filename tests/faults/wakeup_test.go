@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/queueflow/queueflow/shared/testdb"
+	"github.com/queueflow/queueflow/tests/harness"
 	"github.com/queueflow/queueflow/tests/wire"
 )
 
@@ -54,16 +55,16 @@ func TestPollsOutliveTheListeningConnection(t *testing.T) {
 	const listening = "query ILIKE 'listen%'"
 	databaseURL := testdb.New(t)
 	a, b := twoServers(t, databaseURL)
-	db := connect(t, databaseURL)
+	db := harness.Connect(t, databaseURL)
 	poll := a.Poll()
-	wire.Eventually(t, "both servers listen", func() bool { return db.backends(listening) == 2 })
+	wire.Eventually(t, "both servers listen", func() bool { return db.Backends(listening) == 2 })
 
-	db.exec("CREATE TEMP TABLE cut AS SELECT clock_timestamp() AS at")
-	db.terminate(listening)
+	db.Exec("CREATE TEMP TABLE cut AS SELECT clock_timestamp() AS at")
+	db.Terminate(listening)
 	id := b.Enqueue(t)
 	require.Equal(t, []string{id}, poll.Reply().OK(t).Jobs.IDs())
 	wire.Eventually(t, "both servers listen again", func() bool {
-		return db.backends(listening+" AND query_start > (SELECT at FROM cut)") == 2
+		return db.Backends(listening+" AND query_start > (SELECT at FROM cut)") == 2
 	})
 }
 
