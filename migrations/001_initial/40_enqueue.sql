@@ -41,6 +41,7 @@ BEGIN
             FROM unnest(p_tenants, p_keys, p_ids) AS asker (tenant, key, id));
         -- Retention may have removed a holder between the two statements.
         IF array_position(holders, NULL) IS NULL THEN
+            PERFORM queueflow.await_standby();
             RETURN holders;
         END IF;
     END LOOP;
@@ -66,6 +67,7 @@ BEGIN
         SELECT job_ids INTO earlier FROM queueflow.batch_keys WHERE (tenant, key) = (p_tenant, p_key);
         EXIT WHEN FOUND;
     END LOOP;
+    PERFORM queueflow.await_standby();
     RETURN earlier;
 END $$;
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
 	"github.com/queueflow/queueflow/shared/schedule"
 )
@@ -44,7 +43,7 @@ func (s *Store) FireDue(ctx context.Context) (refusal error) {
 		case len(taken) == 0:
 			return cmp.Or(err, refusal)
 		case err == nil:
-		case !rolledBack(err) || fault.KindOf(err) == fault.Unavailable && sqlState(err) != codeLockTimeout:
+		case !rolledBack(err) || isOutage(err):
 			return err
 		case len(taken) > 1:
 			limit = len(taken) / 2

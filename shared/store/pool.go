@@ -52,6 +52,7 @@ func openPool(ctx context.Context, url string, size int32) (p *pool, err error) 
 	config.MaxConns = size
 	config.PingTimeout = time.Second
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, acquireTimeout)
+	config.ConnConfig.OnNotice = noteUnreplicated
 	params := config.ConnConfig.RuntimeParams
 	params["application_name"] = cmp.Or(params["application_name"], "queueflow")
 	params["client_encoding"] = "UTF8"

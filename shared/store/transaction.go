@@ -122,6 +122,9 @@ func (s *Store) withConn(ctx context.Context, fn func(*pgxpool.Conn) error) erro
 			err = fn(conn)
 		}
 		closed = conn.Conn().IsClosed()
+		if takeUnreplicated(conn.Conn().PgConn()) && err == nil {
+			err = unavailable("database unavailable", errUnreplicated)
+		}
 	}); noConn != nil {
 		return unavailable("database unavailable", noConn)
 	}
@@ -142,6 +145,11 @@ func (s *Store) withConn(ctx context.Context, fn func(*pgxpool.Conn) error) erro
 
 func unavailable(detail string, cause error) error {
 	return &fault.Error{Kind: fault.Unavailable, Detail: detail, Cause: cause}
+}
+
+// isOutage tells trouble with the database from trouble with the work, which includes a lock that it needs.
+func isOutage(err error) bool {
+	return fault.KindOf(err) == fault.Unavailable && sqlState(err) != codeLockTimeout
 }
 
 func sqlState(err error) string {

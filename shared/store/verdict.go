@@ -45,7 +45,11 @@ func (s *Store) explainRefusals(ctx context.Context, st *settlement) error {
 		return nil
 	}
 	ids, secrets := leaseKeys(refused)
-	standings, err := query(context.WithoutCancel(ctx), s, pgx.RowToStructByPos[standing], standingSQL, ids, secrets)
+	var standings []standing
+	err := s.run(context.WithoutCancel(ctx), func(b *pgx.Batch) {
+		b.Queue(standingSQL, ids, secrets).Query(collect(&standings, pgx.RowToStructByPos[standing]))
+		b.Queue(`SELECT queueflow.await_standby()`) // a repeat is accepted on the strength of an earlier commit
+	})
 	for i, standing := range standings {
 		*verdicts[i] = standing.judge(refused[i].Report)
 	}
