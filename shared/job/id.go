@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"log/slog"
 	"math/rand/v2"
 
 	"github.com/google/uuid"
@@ -54,6 +55,9 @@ func ParseID(s string) ID {
 func (id ID) Compare(other ID) int { return bytes.Compare(id[:], other[:]) }
 
 func (id ID) String() string { return uuid.UUID(id).String() }
+
+// LogValue implements slog.LogValuer. JSON logs would otherwise show sixteen numbers.
+func (id ID) LogValue() slog.Value { return slog.StringValue(id.String()) }
 
 // AppendText implements encoding.TextAppender, which spares JSON an allocation for each id.
 func (id ID) AppendText(b []byte) ([]byte, error) {

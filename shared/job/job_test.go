@@ -3,6 +3,7 @@ package job
 import (
 	"encoding/json"
 	"flag"
+	"log/slog"
 	"slices"
 	"strings"
 	"testing"
@@ -30,6 +31,13 @@ func TestIDsAscendAndAreValidUUIDs(t *testing.T) {
 	text, err := last.AppendText(nil)
 	require.NoError(t, err)
 	require.Equal(t, last, ParseID(string(text)))
+}
+
+func TestAnIDIsLoggedAsText(t *testing.T) {
+	var line strings.Builder
+	id := NewSecret()
+	slog.New(slog.NewJSONHandler(&line, nil)).Info("seen", "id", id)
+	require.Contains(t, line.String(), id.String())
 }
 
 func TestATokenLeadsBackToItsSecretOnlyWithItsJob(t *testing.T) {

@@ -131,8 +131,7 @@ func (s *Store) advanceDue(ctx context.Context) (found bool, err error) {
 	// One workflow's trouble must not hold up the rest of the batch, now or on the next try.
 	for _, f := range flows {
 		if _, err := s.steer(ctx, nil, f.ID, nil); err != nil {
-			slog.Error("cannot advance a workflow; trying again later", "workflow_id", f.ID, "error", fault.Cause(err))
-			if err := s.exec(ctx, postponeNotesSQL, uuidOf(f.ID)); err != nil {
+			if err := s.postpone(ctx, f.ID, err); err != nil {
 				return true, err
 			}
 		}
@@ -140,5 +139,13 @@ func (s *Store) advanceDue(ctx context.Context) (found bool, err error) {
 	return true, nil
 }
 
-const postponeNotesSQL = `
-UPDATE queueflow.notes SET due = now() + interval '30 seconds' WHERE due <= now() AND workflow_id = $1`
+// postpone puts off a workflow that could not be advanced. A lost connection is seldom the
+// workflow's own doing, so that costs it only a moment.
+func (s *Store) postpone(ctx context.Context, id job.ID, cause error) error {
+	level, secs := slog.LevelError, 30
+	if isOutage(cause) {
+		level, secs = slog.LevelWarn, 1
+	}
+	slog.Log(ctx, level, "cannot advance a workflow; trying again later", "workflow_id", id, "error", fault.Cause(cause))
+	return s.exec(ctx, `UPDATE queueflow.notes SET due = now() + make_interval(secs => $2) WHERE due <= now() AND workflow_id = $1`, uuidOf(id), secs)
+}

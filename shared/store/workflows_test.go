@@ -103,6 +103,25 @@ func TestOneBrokenWorkflowHoldsUpNoOther(t *testing.T) {
 	require.Equal(t, workflow.Completed, b.statusOf(broken), "its note was kept")
 }
 
+func TestALostConnectionDoesNotSetAWorkflowAsideAsBroken(t *testing.T) {
+	b := newBench(t)
+	id := b.create("", step("a"))
+	b.drain(job.Complete)
+	// The batch loses its connection, and so does the try of the workflow by itself.
+	b.sql(`
+		CREATE FUNCTION hang_up() RETURNS trigger LANGUAGE plpgsql AS $$
+		BEGIN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(60); END $$;
+		CREATE TRIGGER hang_up BEFORE UPDATE ON queueflow.workflows FOR EACH ROW EXECUTE FUNCTION hang_up()`)
+	must(b.advanceDue(b.ctx))
+	require.Equal(t, 1, b.number(`SELECT count(*) FROM queueflow.notes WHERE due <= now() + interval '1 second'`))
+
+	b.sql(`DROP FUNCTION hang_up CASCADE`)
+	b.eventually("the workflow goes on", func() bool {
+		b.followUp()
+		return b.statusOf(id) == workflow.Completed
+	})
+}
+
 func TestStartsBeyondTheBudgetAreLeftForLater(t *testing.T) {
 	b := newBench(t)
 	var steps []workflow.CreateStep
