@@ -1,5 +1,9 @@
 // Package migrations holds the database schema. Each numbered folder is one version: its files
 // run in name order, in one transaction.
+//
+// Binaries that do not know a version refuse it, unless it names the oldest one that they may know:
+//
+//	UPDATE queueflow.migrations SET compatible_from = 1 WHERE version = 2;
 package migrations
 
 import (

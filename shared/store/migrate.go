@@ -24,40 +24,65 @@ func (s *Store) Migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for try := 1; ; try++ {
-		err := s.withConn(ctx, func(conn *pgxpool.Conn) error {
-			return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: beginSQL}, func(tx pgx.Tx) error { return migrate(ctx, tx, scripts) })
+	return s.migrate(ctx, scripts)
+}
+
+func (s *Store) migrate(ctx context.Context, scripts []string) error {
+	return s.withConn(ctx, func(conn *pgxpool.Conn) error {
+		return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: beginSQL}, func(tx pgx.Tx) error {
+			// A process that freezes here must not keep its locks for ever.
+			if _, err := tx.Exec(ctx, `SELECT set_config('idle_in_transaction_session_timeout', '10s', true), pg_advisory_xact_lock($1)`,
+				int64(migrationLock)); err != nil {
+				return err
+			}
+			version, err := schemaVersion(ctx, tx, len(scripts))
+			if err != nil || version >= len(scripts) {
+				return err
+			}
+			return applyPatiently(ctx, tx, scripts, version)
 		})
-		if sqlState(err) != codeLockTimeout || try == maxMigrateTries {
+	})
+}
+
+// applyPatiently lets go of its tables between tries, so that work goes on. It keeps the migration
+// lock, or the next process in line would take them at once.
+func applyPatiently(ctx context.Context, tx pgx.Tx, scripts []string, version int) error {
+	for try := 1; ; try++ {
+		err := pgx.BeginFunc(ctx, tx, func(savepoint pgx.Tx) error { return apply(ctx, savepoint, scripts, version) })
+		if code := sqlState(err); code != codeLockTimeout && code != codeDeadlock || try == maxMigrateTries {
 			return err
 		}
 		slog.Warn("a migration is waiting for a table that is in use", "try", try)
+		if _, err := tx.Exec(ctx, `SELECT pg_sleep(1)`); err != nil {
+			return err
+		}
 	}
 }
 
-func migrate(ctx context.Context, tx pgx.Tx, scripts []string) error {
-	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(migrationLock)); err != nil {
-		return err
-	}
-	version, err := schemaVersion(ctx, tx, len(scripts))
-	if err != nil || version == len(scripts) {
-		return err
-	}
+// apply runs the scripts that follow version.
+func apply(ctx context.Context, tx pgx.Tx, scripts []string, version int) error {
 	// A migration that queues for a table's lock blocks all who come after it, so it must not queue long.
 	// The schema may exist already: a role that cannot create one can still be given one.
-	_, err = tx.Exec(ctx, `
+	_, err := tx.Exec(ctx, `
 		SET LOCAL lock_timeout = '2s';
 		DO $$ BEGIN IF to_regnamespace('queueflow') IS NULL THEN CREATE SCHEMA queueflow; END IF; END $$;
 		CREATE TABLE IF NOT EXISTS queueflow.migrations (
-			version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())`)
-	for ; err == nil && version < len(scripts); version++ {
-		if _, err := tx.Exec(ctx, scripts[version]); err != nil {
-			return fmt.Errorf("migration %d: %w", version+1, err)
-		}
-		slog.Info("migrating", "version", version+1)
-		_, err = tx.Exec(ctx, `INSERT INTO queueflow.migrations (version) VALUES ($1)`, version+1)
+			version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now(), compatible_from integer)`)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, script := range scripts[version:] {
+		version++
+		// The row comes first, so that the script can set compatible_from.
+		if _, err := tx.Exec(ctx, `INSERT INTO queueflow.migrations (version) VALUES ($1)`, version); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, script); err != nil {
+			return fmt.Errorf("migration %d: %w", version, err)
+		}
+		slog.Info("migrating", "version", version)
+	}
+	return nil
 }
 
 // CheckSchema refuses a database that this binary cannot serve.
@@ -78,6 +103,7 @@ func (s *Store) CheckSchema(ctx context.Context) error {
 }
 
 // schemaVersion is 0 for an empty database. It refuses one that no migration could make usable.
+// A version above known will do if each later migration says that it is compatible.
 func schemaVersion(ctx context.Context, tx pgx.Tx, known int) (version int, err error) {
 	var major int
 	var encoding string
@@ -97,9 +123,12 @@ func schemaVersion(ctx context.Context, tx pgx.Tx, known int) (version int, err 
 	case !migrated:
 		return 0, nil
 	}
-	err = tx.QueryRow(ctx, `SELECT coalesce(max(version), 0) FROM queueflow.migrations`).Scan(&version)
-	if err == nil && version > known {
-		err = fmt.Errorf("the database has schema version %d, but this binary knows only up to %d: upgrade QueueFlow", version, known)
+	var needed int
+	err = tx.QueryRow(ctx, `SELECT coalesce(max(version), 0), coalesce(max(coalesce(compatible_from, version)), 0) FROM queueflow.migrations`).
+		Scan(&version, &needed)
+	if err == nil && needed > known {
+		err = fmt.Errorf("the database has schema version %d, which needs a binary that knows version %d; this one knows only up to %d: upgrade QueueFlow",
+			version, needed, known)
 	}
 	return version, err
 }

@@ -1,12 +1,14 @@
 package store
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"github.com/queueflow/queueflow/migrations"
 	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
 	"github.com/queueflow/queueflow/shared/metrics"
@@ -141,6 +143,28 @@ func TestABinaryRefusesASchemaThatItCannotServe(t *testing.T) {
 	require.ErrorContains(t, b.Migrate(b.ctx), "upgrade QueueFlow")
 	b.sql(`DELETE FROM queueflow.migrations`)
 	require.ErrorContains(t, b.CheckSchema(b.ctx), "migrate it first")
+}
+
+func TestAMigrationShutsOutOlderBinariesUnlessItSaysOtherwise(t *testing.T) {
+	b := newBench(t)
+	scripts := must(migrations.Scripts())
+	compatible := fmt.Sprintf(`UPDATE queueflow.migrations SET compatible_from = %d WHERE version = (SELECT max(version) FROM queueflow.migrations)`, len(scripts))
+
+	b.ok(b.migrate(b.ctx, append(scripts, compatible)))
+	b.ok(b.CheckSchema(b.ctx))
+	b.ok(b.Migrate(b.ctx))
+
+	// A later compatible version does not undo one that is not.
+	b.ok(b.migrate(b.ctx, append(scripts, compatible, `SELECT`, compatible)))
+	require.ErrorContains(t, b.CheckSchema(b.ctx), fmt.Sprint("needs a binary that knows version ", len(scripts)+2))
+}
+
+func TestAFailedMigrationChangesNothing(t *testing.T) {
+	b := newBench(t)
+	scripts := must(migrations.Scripts())
+	require.ErrorContains(t, b.migrate(b.ctx, append(scripts, `DROP TABLE queueflow.jobs CASCADE`, `SELECT 1/0`)), "division by zero")
+	b.ok(b.CheckSchema(b.ctx))
+	b.enqueue()
 }
 
 func TestTheViewShowsEveryJobToAPlainReader(t *testing.T) {
