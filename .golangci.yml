@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [long, deployment, sdks]
+  build-tags: [long, deployment, sdks, browser]
 
 linters:
   default: standard

@@ -3,7 +3,7 @@ CFN_LINT      ?= cfn-lint
 TESTFLAGS     ?=
 BENCH         ?= all
 
-.PHONY: help run dist test test-all test-sdks lint lint-template bench deploy
+.PHONY: help run dist test test-all test-sdks test-browser lint lint-template bench deploy
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -21,8 +21,11 @@ test-sdks: ## Run the tests of the SDKs in other languages (needs Node 20 and Py
 	go test -tags sdks $(TESTFLAGS) ./tests/typescript ./tests/python
 	go test -tags sdks $(TESTFLAGS) -run 'TestConformance|TestDrivenWorkloads' -skip 'TestConformance/^go$$' ./tests/conformance ./tests/bench
 
+test-browser: ## Run the dashboard's tests in a browser (needs Chromium)
+	go test -tags browser $(TESTFLAGS) -run TestBrowser ./tests/dashboard
+
 lint: ## Run go vet and golangci-lint
-	go vet -tags long,deployment,sdks ./...
+	go vet -tags long,deployment,sdks,browser ./...
 	$(GOLANGCI_LINT) run
 
 lint-template: ## Run cfn-lint on the SAM template

@@ -67,7 +67,7 @@ type API struct {
 	CORSOrigins  []string `name:"cors-origins" placeholder:"ORIGIN" help:"Web origins that may call the API; * is any."`
 	DefaultQueue string   `default:"default" help:"Queue for jobs that name none."`
 	MaxBatch     int      `default:"1000" help:"Most jobs in a batch or a bulk action."`
-	Demo         bool     `help:"Run the tasks echo, log, sleep and fail on the default queue."`
+	Demo         bool     `help:"Run the tasks echo, log, sleep and fail on the default queue. With generated credentials, also fill the dashboard with sample activity."`
 }
 
 // Daemon holds the settings of the daemon's loops.

@@ -7,6 +7,7 @@ package dashboard
 import (
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzhttp"
 
@@ -19,8 +20,11 @@ const (
 	root = "/ui"
 	home = root + "/"
 
-	// A form's encoding can triple the largest payload.
-	maxFormBytes = 4 << 20
+	// A form's encoding can triple the largest payload. A stranger has only a token to send.
+	maxFormBytes, maxPublicFormBytes = 4 << 20, 64 << 10
+
+	// writeTimeout frees a page's memory when its reader has stopped reading.
+	writeTimeout = 30 * time.Second
 )
 
 var safetyHeaders = map[string]string{

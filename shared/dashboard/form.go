@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"math"
 	"strconv"
 	"time"
 
@@ -22,7 +23,7 @@ func (v *visit) text(name string) any {
 }
 
 func (v *visit) number(name string) any {
-	if n, err := strconv.ParseFloat(v.field(name), 64); err == nil && n-n == 0 { // neither infinite nor NaN
+	if n, err := strconv.ParseFloat(v.field(name), 64); err == nil && !math.IsInf(n, 0) && !math.IsNaN(n) {
 		return n
 	}
 	return v.text(name)

@@ -4,23 +4,31 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 )
 
-// The measures of a graph, in pixels. The page draws a box to the same size.
+// The measures of a graph, in pixels. The page draws a box to the same height.
 const (
-	boxWidth, boxHeight = 152, 48
-	columnGap, rowGap   = 44, 12
-	margin              = 16
+	boxHeight, boxPadding = 48, 32
+	columnGap, rowGap     = 34, 12
+	margin                = 16
+
+	// A box is as wide as the longest name, counted between these many characters.
+	characterWidth, minCharacters, maxCharacters = 8, 13, 24
+
+	// Any wider, and it cannot be read when it is shrunk to fit a desktop's window.
+	compactWidth = 1700
 )
 
 // graph is steps laid out in columns, each to the right of all that it depends on.
 type graph struct {
-	Width, Height int
-	Boxes         []*box
+	Width, Height       int
+	BoxWidth, TextWidth int
+	Boxes               []*box
 }
 
-// Compact reports whether the graph can still be read when it is shrunk to fit a desktop's window.
-func (g *graph) Compact() bool { return g.Width <= 9*(boxWidth+columnGap) }
+// Compact reports whether the graph should start out fitted to the window.
+func (g *graph) Compact() bool { return g.Width <= compactWidth }
 
 // box is a step's place, or with no step a gap through which an edge crosses a column.
 type box struct {
@@ -71,23 +79,27 @@ func draw(steps []step) *graph {
 	if len(steps) == 0 {
 		return nil
 	}
-	g := new(graph)
+	characters := minCharacters
+	for _, s := range steps {
+		characters = min(max(characters, utf8.RuneCountInString(s.Name)), maxCharacters)
+	}
+	g := &graph{TextWidth: characters * characterWidth, BoxWidth: characters*characterWidth + boxPadding}
 	columns := g.arrange(steps)
 	top, bottom := 0, 0
 	for i, column := range columns {
-		settle(column, margin+i*(boxWidth+columnGap))
+		settle(column, margin+i*(g.BoxWidth+columnGap))
 		top, bottom = min(top, column[0].Y), max(bottom, column[len(column)-1].Y)
 	}
 	const border = margin + boxHeight/2
-	g.Width, g.Height = 2*margin+len(columns)*(boxWidth+columnGap)-columnGap, bottom-top+2*border
+	g.Width, g.Height = 2*margin+len(columns)*(g.BoxWidth+columnGap)-columnGap, bottom-top+2*border
 	for _, b := range slices.Concat(columns...) {
 		b.Y += border - top
 		for _, from := range b.feeds {
-			x, bend := from.X+boxWidth, from.X+boxWidth+columnGap/2
+			x, bend := from.X+g.BoxWidth, from.X+g.BoxWidth+columnGap/2
 			from.source.Edges += fmt.Sprintf("M%d %dC%d %[2]d %[3]d %[4]d %d %[4]d", x, from.Y, bend, b.Y, b.X)
 		}
 		if b.Step == nil {
-			b.source.Edges += fmt.Sprintf("M%d %dh%d", b.X, b.Y, boxWidth)
+			b.source.Edges += fmt.Sprintf("M%d %dh%d", b.X, b.Y, g.BoxWidth)
 		}
 	}
 	return g

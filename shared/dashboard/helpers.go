@@ -25,7 +25,7 @@ var helpers = template.FuncMap{
 	"shortID":   func(id job.ID) string { return id.String()[28:] }, // ids start with the time, so their ends tell them apart
 	"isSet":     func(id job.ID) bool { return id != job.ID{} },
 	"join":      strings.Join,
-	"ago":       humanize.Time,
+	"ago":       ago,
 	"utc":       func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") },
 	"justAfter": justAfter,
 	"took":      took,
@@ -72,6 +72,22 @@ func clip(most int, text string) string {
 		return fmt.Sprintf("%.*s…", most-1, text)
 	}
 	return text
+}
+
+// ago says how far a time is from now, either way.
+func ago(t time.Time) string {
+	d := time.Since(t).Abs().Truncate(time.Second)
+	if d > 10*time.Minute {
+		d = d.Truncate(time.Minute)
+	}
+	switch {
+	case d == 0:
+		return "now"
+	case t.After(time.Now()):
+		return "in " + span(d)
+	default:
+		return span(d) + " ago"
+	}
 }
 
 // took says how long something lasted, or has so far.

@@ -38,6 +38,9 @@ func (a *activity) FailureRate() string {
 	return fmt.Sprintf("%.1f%%", 100*float64(a.Failed)/float64(max(1, a.Completed+a.Failed)))
 }
 
+// FIFO is that setting, or "" if it is off.
+func (a *activity) FIFO() string { return *cmp.Or(a.Settings.FIFO, new("")) }
+
 // State says in a word or two whether the queue can run its jobs.
 func (a *activity) State() string {
 	switch {

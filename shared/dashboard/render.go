@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/queueflow/queueflow/shared/api"
 	"github.com/queueflow/queueflow/shared/store"
@@ -104,6 +105,7 @@ func (v *visit) render(status int, name string, page any) error {
 func (v *visit) send(status int, contentType string, body []byte) error {
 	v.w.Header().Set("Content-Type", contentType)
 	v.w.WriteHeader(status)
-	_, _ = v.w.Write(body) // the visitor may have gone
+	_ = http.NewResponseController(v.w).SetWriteDeadline(time.Now().Add(writeTimeout)) // not every front end has deadlines
+	_, _ = v.w.Write(body)                                                             // the visitor may have gone
 	return nil
 }

@@ -99,6 +99,14 @@ type share struct {
 	Left, Width float64
 }
 
+// Word is the status, but an outline's "running" includes steps that wait for a worker.
+func (s share) Word() string {
+	if s.Status == workflow.StepRunning {
+		return "started"
+	}
+	return string(s.Status)
+}
+
 var barOrder = []workflow.StepStatus{
 	workflow.StepCompleted, workflow.StepSkipped, workflow.StepCancelled, workflow.StepFailed, workflow.StepRunning, workflow.StepPending,
 }

@@ -31,15 +31,17 @@ func (v *visit) admit(route Route) error {
 	if v.origins.Check(v.r) != nil {
 		return fault.New(fault.Forbidden, "this request came from another site")
 	}
+	limit := int64(maxPublicFormBytes)
 	if !route.Public {
 		if err := v.identify(v.cookie(tokenCookie)); err != nil {
 			return err
 		}
+		limit = maxFormBytes
 	}
-	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
 	err := v.r.ParseForm()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return fault.New(fault.TooLarge, "the form is over the limit of %d bytes", maxFormBytes)
+		return fault.New(fault.TooLarge, "the form is over the limit of %d bytes", limit)
 	} else if err != nil {
 		return fault.Invalidf("the request is malformed: %v", err)
 	}
@@ -107,6 +109,9 @@ type problemPage struct {
 	Problem string
 }
 
+// jargon is what the API says for the sake of programs, and the id that stands for a malformed one.
+var jargon = strings.NewReplacer("validation error: ", "", "conflict: ", "", ": "+job.ID{}.String(), "")
+
 // fail shows an error, or asks a stranger to sign in.
 func (v *visit) fail(route Route, err error) {
 	if fault.KindOf(err) == fault.Unauthorized && v.r.Method == http.MethodGet {
@@ -118,7 +123,7 @@ func (v *visit) fail(route Route, err error) {
 		r = new(refusal)
 		r.status, r.Message = api.Disclose(v, route.Path, err)
 	}
-	page := problemPage{v.frame(http.StatusText(r.status)), strings.TrimPrefix(r.Message, "validation error: ")}
+	page := problemPage{v.frame(http.StatusText(r.status)), jargon.Replace(r.Message)}
 	if v.render(r.status, "problem", page) != nil {
 		http.Error(v.w, r.Message, r.status)
 	}

@@ -35,7 +35,7 @@ var scanSummary = pgx.RowToStructByPos[JobSummary]
 
 // What one search of payloads reads.
 const (
-	SearchedJobs  = 2000
+	SearchedJobs  = 1000
 	SearchedChars = 4096 // of each payload
 )
 

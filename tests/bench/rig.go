@@ -11,7 +11,7 @@ import (
 	"github.com/queueflow/queueflow/tests/harness"
 )
 
-const runLimit = 5 * time.Minute
+const runLimit = 15 * time.Minute
 
 // rig is what all runs share.
 type rig struct {

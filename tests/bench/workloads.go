@@ -44,6 +44,7 @@ var workloads = []workload{
 	{"fan-out", 10_000, flatOut, scaling(fanOut)},
 	{"join", 10_000, flatOut, scaling(join)},
 	{"chain", 1000, flatOut, scaling(chain)},
+	{"dashboard", 5_000_000, settings{}, (*trial).dashboard},
 }
 
 func allWorkloads() []workload { return slices.Concat(workloads, drivenWorkloads()) }
