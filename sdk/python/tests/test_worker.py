@@ -7,11 +7,12 @@ import subprocess
 import sys
 import threading
 import time
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
-from queueflow import AsyncClient, InvalidError, Permanent, Snooze, Worker, new_job
+from queueflow import AsyncClient, InvalidError, Permanent, RetryAfter, Snooze, Worker, new_job
 
 from conftest import PATIENCE_SECS, ended, eventually
 
@@ -95,6 +96,7 @@ def test_odd_endings(client, working, queue, kind):
         (ValueError("bad \udcff byte"), "bad ? byte", 2),
         (asyncio.CancelledError(), "CancelledError", 2),
         (SystemExit(3), "SystemExit: 3", 2),
+        (RetryAfter(Decimal("0.01"), "throttled"), "RetryAfter: throttled", 2),
         (Snooze(float("inf")), "cannot release", 1),
         ({1, 2}, "a set is not JSON", 1),
         (float("nan"), "cannot be encoded", 1),

@@ -21,17 +21,21 @@ class Permanent(Exception):
 class RetryAfter(Exception):
     """Raise it to fail the attempt and have the retry come after secs, in place of the job's backoff."""
 
+    secs = 0.0
+
     def __init__(self, secs: float, message: str = "") -> None:
         super().__init__(message)
-        self.secs = min(MAX_DELAY_SECS, max(0.0, secs))
+        self.secs = min(MAX_DELAY_SECS, max(0.0, float(secs)))
 
 
 class Snooze(Exception):
     """Raise it to have the job run again after secs. It is not a failure, and spends no attempt."""
 
+    secs = 0.0
+
     def __init__(self, secs: float) -> None:
         super().__init__(secs)
-        self.secs = max(0.0, secs)
+        self.secs = max(0.0, float(secs))
 
 
 def returned(job: HeldJob, result: object) -> Report:
