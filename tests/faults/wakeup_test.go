@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"net/http"
 	"testing"
 	"time"
 
@@ -88,4 +89,18 @@ func TestWaitAndStreamSeeAJobThatEndsAsTheyBegin(t *testing.T) {
 		}
 		(<-completed).OK(t)
 	}
+}
+
+func TestWaitEndsWhenItsJobIsDeletedBeforeItLooksAgain(t *testing.T) {
+	t.Parallel()
+	databaseURL := testdb.New(t)
+	waiter := start(t, databaseURL)
+	a, b := queueAt(waiter.URL), queueAt(start(t, databaseURL).URL)
+	id := a.Enqueue(t)
+	wait := a.WaitFor(id)
+	whileFrozen(t, waiter, func() {
+		b.Tenant.Cancel(id).OK(t)
+		b.Tenant.Delete(id).OK(t)
+	})
+	wait.Reply().Refused(t, http.StatusNotFound)
 }

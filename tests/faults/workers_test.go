@@ -52,6 +52,16 @@ func TestJobThatKillsItsWorkersIsDeadLettered(t *testing.T) {
 	require.Contains(t, letters[0].ErrorMessage, "lease expired")
 }
 
+func TestScheduledJobThatKillsItsWorkersIsDeadLetteredToo(t *testing.T) {
+	t.Parallel()
+	q := queueAt(start(t, testdb.New(t)).URL)
+	schedule := q.Schedule(t, "poison", "@every 1s", M{"config": M{"max_retries": 1, "retry_delay_secs": 0}}, wire.Unique("one at a time"))
+	id := q.Claim(t, M{"lease_secs": 1}).Job.ID
+	q.Tenant.PauseCron(schedule.ID).OK(t)
+	require.Equal(t, id, q.Claim(t, M{"lease_secs": 1}).Job.ID)
+	require.Equal(t, 2, q.Await(t, id, wire.Failed).DeliveryCount)
+}
+
 func TestNewTaskWaitsOutOldWorkersInARollingDeploy(t *testing.T) {
 	t.Parallel()
 	databaseURL := testdb.New(t)
