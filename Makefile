@@ -3,7 +3,7 @@ CFN_LINT      ?= cfn-lint
 TESTFLAGS     ?=
 BENCH         ?= all
 
-.PHONY: help run dist test test-all test-sdks test-browser lint lint-template bench deploy
+.PHONY: help run dist test test-all test-versions test-sdks test-browser soak lint lint-template bench deploy
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -14,8 +14,25 @@ run: ## Start a server with a private PostgreSQL and the demo tasks
 test: ## Run the tests; needs only Go (TESTFLAGS=-race adds the race detector)
 	go test $(TESTFLAGS) ./...
 
-test-all: ## Run the tests, including the long ones and those of deployments (needs PgBouncer)
+test-all: test-versions ## Run the tests, including the long ones and those of deployments (needs PgBouncer and micromamba)
 	go test -tags long,deployment -timeout 30m $(TESTFLAGS) ./...
+
+POSTGRES_MAJORS ?= 13 18
+VERSION_SUITES  ?= ./shared/store ./tests/contract ./tests/sqlenqueue ./tests/upgrades ./tests/faults ./tests/soak
+# Started by root, PostgreSQL runs as another user, who cannot enter root's home.
+CACHE           ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(or $(XDG_CACHE_HOME),$(HOME)/.cache))/queueflow
+
+test-versions: ## Run the suites that depend on the database on PostgreSQL 13 and 18 (needs micromamba)
+	set -e; for major in $(POSTGRES_MAJORS); do \
+		home="$(CACHE)/postgresql-$$major"; \
+		test -x "$$home/bin/postgres" || micromamba create --quiet --yes --prefix "$$home" --channel conda-forge "postgresql=$$major"; \
+		PATH="$$home/bin:$$PATH" TEST_POSTGRES_MAJOR=$$major go test -count=1 -p 1 -timeout 30m $(TESTFLAGS) $(VERSION_SUITES); \
+	done
+
+SOAK ?= -jobs 1000000 -faults 200 -seed 1
+
+soak: ## Pass a million jobs through 200 faults (SOAK="-jobs 100000 -faults 40 -seed 2" changes that)
+	go test ./tests/soak -v -count=1 -timeout 1h -run '^TestSoak$$' -forge=false $(SOAK)
 
 test-sdks: ## Run the tests of the SDKs in other languages (needs Node 20 and Python 3.10)
 	go test -tags sdks $(TESTFLAGS) ./tests/typescript ./tests/python

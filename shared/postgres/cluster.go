@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -28,7 +29,7 @@ func (c *cluster) logPath() string      { return filepath.Join(c.dir, "postgres.
 
 // openCluster opens the cluster in dir, or creates it. The caller holds the
 // folder's lock, and releases the installation when done.
-func openCluster(ctx context.Context, dir, standbyOf string) (*cluster, error) {
+func openCluster(ctx context.Context, dir string, opts Options) (*cluster, error) {
 	c := &cluster{dir: dir}
 	major, err := readLine(filepath.Join(c.dataPath(), "PG_VERSION"))
 	isNew := errors.Is(err, fs.ErrNotExist)
@@ -38,14 +39,14 @@ func openCluster(ctx context.Context, dir, standbyOf string) (*cluster, error) {
 	if c.account, err = chooseAccount(c.dataPath()); err != nil {
 		return nil, err
 	}
-	if c.install, err = findInstallation(ctx, c.account, major); err != nil {
+	if c.install, err = findInstallation(ctx, c.account, cmp.Or(major, opts.Major)); err != nil {
 		return nil, err
 	}
 	switch {
 	case !isNew:
 		c.password, err = readLine(c.passwordPath())
-	case standbyOf != "":
-		err = c.copyFrom(ctx, standbyOf)
+	case opts.StandbyOf != "":
+		err = c.copyFrom(ctx, opts.StandbyOf)
 	default:
 		err = c.create(ctx)
 	}

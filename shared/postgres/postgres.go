@@ -39,6 +39,8 @@ type Options struct {
 	// Settings are PostgreSQL parameters, such as "max_connections". They
 	// cannot change where the server listens.
 	Settings map[string]string
+	// Major, such as "17", is the version that a new cluster must have. By default any supported one will do.
+	Major string
 	// StandbyOf is the URL of another private server. If Dir has no cluster yet,
 	// it gets a copy of that server's, which follows it until it is promoted.
 	StandbyOf string
@@ -78,7 +80,7 @@ func Start(ctx context.Context, opts Options) (_ *Server, err error) {
 		}
 	}()
 
-	c, err := openCluster(ctx, dir, opts.StandbyOf)
+	c, err := openCluster(ctx, dir, opts)
 	if err != nil {
 		return nil, err
 	}

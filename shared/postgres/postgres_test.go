@@ -100,7 +100,7 @@ func TestRestart(t *testing.T) {
 	})
 
 	t.Run("stops an orphan", func(t *testing.T) {
-		c, err := openCluster(t.Context(), opts.Dir, "")
+		c, err := openCluster(t.Context(), opts.Dir, opts)
 		check(t, err)
 		defer c.install.release()
 		orphan, _, err := c.serveOnFreePort(t.Context(), nil)

@@ -24,24 +24,28 @@ type server struct {
 	stop func() error
 }
 
+// Major is the version of PostgreSQL that the tests must run on, or empty if any will do.
+func Major() string { return os.Getenv("TEST_POSTGRES_MAJOR") }
+
 func startServer() (server, error) {
-	if url := os.Getenv("DATABASE_URL"); url != "" {
+	major := Major()
+	if url := os.Getenv("DATABASE_URL"); url != "" && major == "" {
 		return server{url: url, stop: func() error { return nil }}, nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
-	if dockerAnswers(ctx) {
+	if major == "" && dockerAnswers(ctx) {
 		return startContainer(ctx)
 	}
-	return startPrivate(ctx)
+	return startPrivate(ctx, major)
 }
 
-func startPrivate(ctx context.Context) (server, error) {
+func startPrivate(ctx context.Context, major string) (server, error) {
 	dir, err := os.MkdirTemp("", "queueflow-testdb-")
 	if err != nil {
 		return server{}, err
 	}
-	private, err := postgres.Start(ctx, postgres.Options{Dir: dir, Settings: settings})
+	private, err := postgres.Start(ctx, postgres.Options{Dir: dir, Major: major, Settings: settings})
 	if err != nil {
 		return server{}, errors.Join(err, os.RemoveAll(dir))
 	}

@@ -1,7 +1,8 @@
 // Package testdb gives each test a PostgreSQL database of its own.
 //
 // The server is the one at DATABASE_URL if that is set, a container where
-// Docker answers, and otherwise a private one in a temporary folder. It starts
+// Docker answers, and otherwise a private one in a temporary folder. With
+// TEST_POSTGRES_MAJOR set it is a private one of that version. It starts
 // when a test first asks for a database, and a test that cannot have one fails.
 //
 //	func TestMain(m *testing.M) { os.Exit(testdb.Main(m)) }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/queueflow/queueflow/shared/postgres"
+	"github.com/queueflow/queueflow/shared/testdb"
 )
 
 // Database is a PostgreSQL that one test has to itself, and may stop, crash or fail over.
@@ -31,7 +32,7 @@ func NewDatabase(t testing.TB, settings map[string]string) *Database {
 	t.Helper()
 	db := &Database{t: t, Relay: NewRelay(t), replication: NewRelay(t)}
 	// Only processes are made to fail, and what they wrote survives them without fsync.
-	db.options = postgres.Options{Dir: t.TempDir(), Settings: map[string]string{"fsync": "off"}}
+	db.options = postgres.Options{Dir: t.TempDir(), Major: testdb.Major(), Settings: map[string]string{"fsync": "off"}}
 	maps.Copy(db.options.Settings, settings)
 	db.Start()
 	db.URL = db.through(db.Relay)
@@ -94,7 +95,7 @@ func (db *Database) Crash() {
 func (db *Database) AddStandby() {
 	db.t.Helper()
 	db.standbyDir = db.t.TempDir()
-	db.standby = db.launch(postgres.Options{Dir: db.standbyDir, Settings: db.options.Settings, StandbyOf: db.through(db.replication)})
+	db.standby = db.launch(postgres.Options{Dir: db.standbyDir, Major: db.options.Major, Settings: db.options.Settings, StandbyOf: db.through(db.replication)})
 }
 
 // Isolate cuts the standby off, so that commits are stored on the primary alone, and wait.
