@@ -3,9 +3,14 @@
 package typescript
 
 import (
+	"encoding/pem"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,7 +22,8 @@ import (
 func TestPackage(t *testing.T) {
 	t.Parallel()
 	sdk := build(t)
-	app := shell{dir: t.TempDir(), variables: credentials(harness.Start(t, testdb.New(t), "--demo"))}
+	server := harness.Start(t, testdb.New(t), "--demo")
+	app := shell{dir: t.TempDir(), variables: credentials(server)}
 	must(t, os.CopyFS(app.dir, os.DirFS(filepath.Join(sdk, "test", "consumer"))))
 	write(t, app, "package.json", "{}")
 	app.run(t, "npm", "install", "--offline", "--no-audit", "--no-fund", pack(t, sdk))
@@ -28,10 +34,17 @@ func TestPackage(t *testing.T) {
 		app.run(t, filepath.Join(sdk, "node_modules", ".bin", "tsc"), append(flags, args...)...)
 	}
 
-	for name, main := range map[string]string{"esm": "main.mjs", "commonjs": "main.cjs"} {
+	for name, tc := range map[string]struct {
+		app  shell
+		main string
+	}{
+		"esm":      {app, "main.mjs"},
+		"commonjs": {app, "main.cjs"},
+		"https":    {overTLS(t, app, server), "main.mjs"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if got, want := app.run(t, "node", main), name+" done with 0 handles open\n"; got != want {
+			if got, want := tc.app.run(t, "node", tc.main, name), "done with 0 handles open\n"; got != want {
 				t.Errorf("printed %q, want %q", got, want)
 			}
 		})
@@ -52,6 +65,17 @@ func TestPackage(t *testing.T) {
 			t.Errorf("the examples printed:\n%s\nbut the page shows:\n%s", got, want)
 		}
 	})
+}
+
+// overTLS returns a shell whose programs reach the server through a TLS proxy.
+func overTLS(t *testing.T, app shell, server *harness.Server) shell {
+	target, err := url.Parse(server.URL)
+	must(t, err)
+	proxy := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(target))
+	t.Cleanup(proxy.Close)
+	write(t, app, "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw})))
+	app.variables = slices.Concat(app.variables, []string{"QUEUEFLOW_SERVER_URL=" + proxy.URL, "NODE_EXTRA_CA_CERTS=ca.pem"})
+	return app
 }
 
 // pack returns the tarball of a copy of the SDK, since packing rebuilds the dist folder that other suites are using.

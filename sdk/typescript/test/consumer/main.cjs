@@ -1,1 +1,1 @@
-require("./scenario.cjs")(require("@queueflow/sdk"), "commonjs");
+require("./scenario.cjs")(require("@queueflow/sdk"));

@@ -6,4 +6,4 @@ import scenario from "./scenario.cjs";
 
 // What the imported client throws must be an instance of the required class.
 const { NotFoundError } = createRequire(import.meta.url)("@queueflow/sdk");
-await scenario({ QueueFlow, NotFoundError, wf }, "esm");
+await scenario({ QueueFlow, NotFoundError, wf });

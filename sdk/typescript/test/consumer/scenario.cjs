@@ -1,7 +1,8 @@
 const assert = require("node:assert/strict");
 
-/** Runs a job, a schedule and a workflow. The process must then end by itself. */
-module.exports = async function scenario({ QueueFlow, NotFoundError, wf }, name) {
+/** Runs a job, a schedule and a workflow, under the name in the first argument. The process must then end by itself. */
+module.exports = async function scenario({ QueueFlow, NotFoundError, wf }) {
+  const name = process.argv[2];
   const qf = new QueueFlow();
   const stop = new AbortController();
   const patience = { timeoutMs: 120_000 };
@@ -29,5 +30,5 @@ module.exports = async function scenario({ QueueFlow, NotFoundError, wf }, name)
   assert.deepEqual(await working, { unfinished: [] });
   const lingering = () => process.getActiveResourcesInfo().filter((kind) => /TCP|Timeout/.test(kind));
   await new Promise(setImmediate);
-  console.log(name, "done with", lingering().length, "handles open");
+  console.log("done with", lingering().length, "handles open");
 };
