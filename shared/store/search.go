@@ -64,6 +64,9 @@ func (q jobSearch) sql(order string) string {
 			SELECT holder FROM queueflow.idempotency_keys WHERE tenant = @tenant AND key = @idempotency_key))`, order)
 	case q.WorkflowID != nil:
 		return q.amongSQL(`workflow_id = @workflow_id`, order)
+	case q.markedSQL() != "" && len(q.statuses) == len(AllStatuses):
+		// Every job is on some shelf, so there is nothing to hop between.
+		return mergedSQL([]string{eachKindSQL([]string{q.plainScanSQL(q.markedSQL(), order)})}, order)
 	}
 	var parts, scans []string
 	for _, status := range q.statuses {
@@ -78,6 +81,10 @@ func (q jobSearch) sql(order string) string {
 		parts = append(parts, `SELECT created_at, id FROM (SELECT * FROM queueflow.leases WHERE `+inLaneSQL+` ORDER BY id OFFSET 0) p
 			WHERE `+inSpanSQL+` AND (@task::text IS NULL OR `+taskOfSQL+` = @task) AND `+q.fitsSQL())
 	}
+	return mergedSQL(parts, order)
+}
+
+func mergedSQL(parts []string, order string) string {
 	return fmt.Sprintf(`SELECT * FROM (%s) merged %s LIMIT @most`, strings.Join(parts, ` UNION ALL `), order)
 }
 
@@ -120,19 +127,32 @@ func (q jobSearch) amongSQL(condition, order string) string {
 		condition, inLaneSQL, inSpanSQL, q.fitsSQL(), order)
 }
 
-// scanSQL finds the first @most jobs of kind k on a shelf.
-func (q jobSearch) scanSQL(shelf, order string) string {
-	wanted := inSpanSQL + ` AND ` + hasTaskSQL(taskOfSQL) + ` AND ` + q.fitsSQL()
-	var marked string
+// markedSQL is the indexed set of rows that have the filter's tag or key, if it has either.
+func (q jobSearch) markedSQL() string {
 	switch {
 	case q.Tag != nil:
-		marked = `job_tags WHERE tag = @tag`
+		return `job_tags p WHERE tag = @tag`
 	case q.Key != nil:
-		marked = `jobs WHERE extras ? 'key' AND (extras ->> 'key') COLLATE "C" = @key`
+		return `jobs p WHERE extras ? 'key' AND (extras ->> 'key') COLLATE "C" = @key`
 	default:
-		return fmt.Sprintf(`SELECT created_at, id FROM queueflow.%s AND kind = k.id AND %s %s LIMIT @most`, shelf, wanted, order)
+		return ""
 	}
-	return fmt.Sprintf(`%s SELECT created_at, id FROM hops p WHERE shared AND %s LIMIT @most`, hopsSQL(marked, shelf, order), wanted)
+}
+
+func (q jobSearch) wantedSQL() string {
+	return inSpanSQL + ` AND ` + hasTaskSQL(taskOfSQL) + ` AND ` + q.fitsSQL()
+}
+
+// scanSQL finds the first @most jobs of kind k on a shelf.
+func (q jobSearch) scanSQL(shelf, order string) string {
+	if q.markedSQL() == "" {
+		return q.plainScanSQL(shelf, order)
+	}
+	return fmt.Sprintf(`%s SELECT created_at, id FROM hops p WHERE shared AND %s LIMIT @most`, hopsSQL(q.markedSQL(), shelf, order), q.wantedSQL())
+}
+
+func (q jobSearch) plainScanSQL(rows, order string) string {
+	return fmt.Sprintf(`SELECT created_at, id FROM queueflow.%s AND kind = k.id AND %s %s LIMIT @most`, rows, q.wantedSQL(), order)
 }
 
 // hopsSQL defines `hops`, which yields in order the rows of kind k that two sets share. Each set in
