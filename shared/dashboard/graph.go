@@ -36,9 +36,11 @@ type box struct {
 	X, Y  int    // Y is its middle
 	Edges string // from it to its dependents, as an SVG path
 
-	source *box   // the step's box that an edge leaving here began at
-	feeds  []*box // in the column before
+	source        *box   // the step's box that an edge leaving here began at
+	before, after []*box // those that it is joined to, in the columns on either side
 }
+
+func join(from, to *box) { from.after, to.before = append(from.after, to), append(to.before, from) }
 
 func (b *box) height() int {
 	if b.Step == nil {
@@ -85,16 +87,19 @@ func draw(steps []step) *graph {
 	}
 	g := &graph{TextWidth: characters * characterWidth, BoxWidth: characters*characterWidth + boxPadding}
 	columns := g.arrange(steps)
-	top, bottom := 0, 0
+	align(columns)
+	top, bottom := columns[0][0].Y, columns[0][0].Y
 	for i, column := range columns {
-		settle(column, margin+i*(g.BoxWidth+columnGap))
+		for _, b := range column {
+			b.X = margin + i*(g.BoxWidth+columnGap)
+		}
 		top, bottom = min(top, column[0].Y), max(bottom, column[len(column)-1].Y)
 	}
 	const border = margin + boxHeight/2
 	g.Width, g.Height = 2*margin+len(columns)*(g.BoxWidth+columnGap)-columnGap, bottom-top+2*border
 	for _, b := range slices.Concat(columns...) {
 		b.Y += border - top
-		for _, from := range b.feeds {
+		for _, from := range b.before {
 			x, bend := from.X+g.BoxWidth, from.X+g.BoxWidth+columnGap/2
 			from.source.Edges += fmt.Sprintf("M%d %dC%d %[2]d %[3]d %[4]d %d %[4]d", x, from.Y, bend, b.Y, b.X)
 		}
@@ -130,22 +135,40 @@ func (g *graph) arrange(steps []step) (columns [][]*box) {
 		trail := []*box{source}
 		for _, later := range dependents[i] {
 			for column := depth[i] + len(trail); column < depth[later]; column++ {
-				gap := &box{source: source, feeds: []*box{trail[len(trail)-1]}}
+				gap := &box{source: source}
+				join(trail[len(trail)-1], gap)
 				trail, columns[column] = append(trail, gap), append(columns[column], gap)
 			}
-			g.Boxes[later].feeds = append(g.Boxes[later].feeds, trail[depth[later]-depth[i]-1])
+			join(trail[depth[later]-depth[i]-1], g.Boxes[later])
 		}
 	}
 	return columns
 }
 
-// settle puts each box of a column level with those that feed it, as nearly as its neighbours allow.
-func settle(column []*box, x int) {
-	for _, b := range column {
-		for _, from := range b.feeds {
-			b.Y += from.Y
+// align settles the columns from left to right, then spreads those before the fullest to meet it.
+func align(columns [][]*box) {
+	fullest := 0
+	for i, column := range columns {
+		settle(column, func(b *box) []*box { return b.before })
+		if len(column) > len(columns[fullest]) {
+			fullest = i
 		}
-		b.X, b.Y = x, b.Y/max(1, len(b.feeds))
+	}
+	for _, column := range slices.Backward(columns[:fullest]) {
+		settle(column, func(b *box) []*box { return b.after })
+	}
+}
+
+// settle puts each box of a column level with those that it is joined to, as nearly as the others allow.
+func settle(column []*box, joined func(*box) []*box) {
+	for _, b := range column {
+		sum := 0
+		for _, other := range joined(b) {
+			sum += other.Y
+		}
+		if n := len(joined(b)); n > 0 {
+			b.Y = sum / n
+		}
 	}
 	slices.SortStableFunc(column, func(a, b *box) int { return cmp.Compare(a.Y, b.Y) })
 	pushed := 0
