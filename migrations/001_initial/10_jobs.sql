@@ -56,15 +56,31 @@ CREATE TABLE queueflow.ready (
     max_secs   integer,          -- a timeout that the server enforces
     PRIMARY KEY (kind, created_at, id)
 );
+
+-- Stands for a queue or a tenant in the claim order, where comparing their names would be a fifth
+-- of the cost of a new job. Whatever takes jobs checks the names too. It is odd, so that
+-- the lowest bigint comes before them all.
+CREATE FUNCTION queueflow.number_of(name text) RETURNS bigint
+LANGUAGE sql IMMUTABLE AS $$ SELECT hashtextextended(name COLLATE "C", 0) | 1 $$;
+
 -- The predicate is always true. It keeps the planner from using this index to find one job.
-CREATE INDEX ready_claim_order ON queueflow.ready (queue, tenant, rank, due, created_at)
-    WHERE queue IS NOT NULL;
+CREATE INDEX ready_claim_order ON queueflow.ready (queueflow.number_of(queue), queueflow.number_of(tenant), rank, due, created_at)
+    WITH (deduplicate_items = off) WHERE queue IS NOT NULL;
 CREATE INDEX ready_retrying ON queueflow.ready (kind, created_at, id) WHERE deliveries > 0;
 CREATE INDEX ready_line_order ON queueflow.ready (line, rank, due, created_at) WHERE line IS NOT NULL AND rank > 2147483647;
 CREATE INDEX ready_fifo_order ON queueflow.ready (line, in_line) WHERE line IS NOT NULL AND rank > 2147483647;
 -- The array keeps the planner from finding these jobs by walking the claim order.
 CREATE INDEX ready_unparked ON queueflow.ready ((ARRAY[queue, tenant])) WHERE line IS NOT NULL AND rank <= 2147483647;
 CREATE INDEX ready_start_by ON queueflow.ready (start_by) WHERE start_by IS NOT NULL;
+
+-- Which rows of `ready` are in a queue, or in a lane, in the form that the claim order answers.
+CREATE FUNCTION queueflow.in_queue(r queueflow.ready, p_queue text) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$ SELECT queueflow.number_of(r.queue) = queueflow.number_of(p_queue) AND r.queue = p_queue $$;
+
+CREATE FUNCTION queueflow.in_lane(r queueflow.ready, p_tenant text, p_queue text) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT queueflow.in_queue(r, p_queue) AND queueflow.number_of(r.tenant) = queueflow.number_of(p_tenant) AND r.tenant = p_tenant
+$$;
 
 -- Future jobs wait apart, so that a claim never walks past them.
 CREATE TABLE queueflow.scheduled (LIKE queueflow.ready, PRIMARY KEY (kind, created_at, id));
@@ -220,6 +236,11 @@ ALTER TABLE queueflow.ready SET (vacuum_truncate = false);
 ALTER TABLE queueflow.scheduled SET (vacuum_truncate = false);
 ALTER TABLE queueflow.leases SET (vacuum_truncate = false);
 ALTER TABLE queueflow.count_deltas SET (vacuum_truncate = false);
+
+-- No plan depends on these, and sorting samples of them would be most of an ANALYZE.
+ALTER TABLE queueflow.jobs ALTER payload SET STATISTICS 0, ALTER metadata SET STATISTICS 0, ALTER config SET STATISTICS 0,
+    ALTER extras SET STATISTICS 0, ALTER step SET STATISTICS 0;
+ALTER TABLE queueflow.outcomes ALTER result SET STATISTICS 0, ALTER secret SET STATISTICS 0;
 
 -- lz4 is several times faster than the default, but needs PostgreSQL 14 and a build that has it.
 DO $$

@@ -79,7 +79,7 @@ BEGIN
         RETURN false;
     END IF;
     RETURN NOT EXISTS (
-        SELECT FROM queueflow.ready WHERE queue = p_queue
+        SELECT FROM queueflow.ready r WHERE queueflow.in_queue(r, p_queue)
         UNION ALL SELECT FROM queueflow.scheduled WHERE queue = p_queue AND due <= now()
         UNION ALL SELECT FROM queueflow.queues WHERE (tenant, queue) = (p_tenant, p_queue)
                                               AND (paused_until > now() OR limited OR events));

@@ -41,20 +41,17 @@ BEGIN
     RETURN cardinality(rows);
 END $$;
 
--- The first tenant after p_after that may have ready jobs. Those in the sorted p_assumed are taken
--- to have some, since looking would walk the dead index entries that their floors avoid.
-CREATE FUNCTION queueflow.next_tenant(p_queue text, p_after text, p_assumed text[]) RETURNS text
+-- The first tenant with a number above p_after that may have ready jobs. Those in p_assumed, whose
+-- numbers ascend, are taken to have some: looking would walk the dead entries that their floors avoid.
+CREATE FUNCTION queueflow.next_tenant(p_queue text, p_after bigint, p_assumed text[], p_numbers bigint[]) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    assumed text := p_assumed[width_bucket(p_after COLLATE "C", p_assumed) + 1];
+    next    integer := width_bucket(p_after, p_numbers) + 1;
+    highest bigint := coalesce(p_numbers[next] - 1, 9223372036854775807);
 BEGIN
-    IF assumed IS NULL THEN
-        RETURN (SELECT tenant FROM queueflow.ready WHERE queue = p_queue AND tenant > p_after
-                ORDER BY tenant LIMIT 1);
-    END IF;
-    RETURN coalesce((SELECT tenant FROM queueflow.ready
-                     WHERE queue = p_queue AND tenant > p_after AND tenant < assumed
-                     ORDER BY tenant LIMIT 1), assumed);
+    RETURN coalesce((SELECT tenant FROM queueflow.ready r
+                     WHERE queueflow.in_queue(r, p_queue) AND queueflow.number_of(tenant) > p_after AND queueflow.number_of(tenant) <= highest
+                     ORDER BY queueflow.number_of(tenant) LIMIT 1), p_assumed[next]);
 END $$;
 
 -- Locked rows of `ready`. `more` says that another round may find more. If a limit holds jobs back
@@ -71,7 +68,7 @@ DECLARE
     picked queueflow.picked;
 BEGIN
     IF p_floor_rank IS NULL OR EXISTS (
-        SELECT FROM queueflow.ready WHERE queue = p_queue AND tenant = p_tenant AND rank < p_floor_rank
+        SELECT FROM queueflow.ready r WHERE queueflow.in_lane(r, p_tenant, p_queue) AND rank < p_floor_rank
     ) THEN
         p_floor_rank := -2147483648;
         p_floor_due := '-infinity';
@@ -80,15 +77,15 @@ BEGIN
     -- Others skip whatever is locked, so lock few more than will be taken.
     IF p_max > 1 THEN
         p_max := least(p_max, 1 + p_bytes / (
-            SELECT size FROM queueflow.ready
-            WHERE queue = p_queue AND tenant = p_tenant AND (rank, due) >= (p_floor_rank::bigint, p_floor_due)
+            SELECT size FROM queueflow.ready r
+            WHERE queueflow.in_lane(r, p_tenant, p_queue) AND (rank, due) >= (p_floor_rank::bigint, p_floor_due)
             ORDER BY rank, due LIMIT 1));
     END IF;
 
     SELECT coalesce(array_agg(ctid), '{}'), coalesce(sum(size), 0), count(*) = p_max INTO picked.rows, picked.bytes, picked.more
     FROM (SELECT ctid, size, sum(size) OVER (ROWS UNBOUNDED PRECEDING) AS total
-          FROM (SELECT ctid, size FROM queueflow.ready
-                WHERE queue = p_queue AND tenant = p_tenant
+          FROM (SELECT ctid, size FROM queueflow.ready r
+                WHERE queueflow.in_lane(r, p_tenant, p_queue)
                   AND (rank, due) >= (p_floor_rank::bigint, p_floor_due) AND (start_by < p_now) IS NOT TRUE
                 ORDER BY rank, due, created_at LIMIT p_max FOR UPDATE SKIP LOCKED) locked) summed
     WHERE total <= p_bytes OR total = size AND p_bytes > 0;
@@ -106,20 +103,22 @@ END $$;
 -- created_at and numbers are 0.
 CREATE TYPE queueflow.delivery AS (
     id uuid, created_at timestamptz, due timestamptz, priority integer, earlier_deliveries integer,
-    retries integer, tenant text, leased_at timestamptz, started_at timestamptz, task text,
+    retries integer, tenant text, turn bigint, leased_at timestamptz, started_at timestamptz, task text,
     payload text, config text, metadata text, idempotency_key text, step text, extras text, error text,
     next_retry_at timestamptz, line uuid);
 
--- Leases up to p_max jobs, in no order. Tenants take equal turns, starting after p_last_turn.
--- The three floor arrays, sorted by tenant, say where each tenant's scan may start.
+-- Leases up to p_max jobs, in no order. Tenants take equal turns by their numbers, starting after p_last_turn.
+-- The floor arrays, sorted by that number, say where each tenant's scan may start.
 -- If jobs are held back until a known time, a last row with no id has that time as its `due`.
 CREATE FUNCTION queueflow.claim(
     p_queue text, p_max integer, p_bytes bigint, p_term_secs integer, p_secret uuid, p_claim_id text,
-    p_last_turn text, p_floor_tenants text[], p_floor_ranks integer[], p_floor_dues timestamptz[])
+    p_last_turn bigint, p_floor_tenants text[], p_floor_turns bigint[], p_floor_ranks integer[], p_floor_dues timestamptz[])
 RETURNS SETOF queueflow.delivery
 LANGUAGE plpgsql AS $$
 DECLARE
-    reached   text COLLATE "C" := p_last_turn; -- how far the search for tenants has come
+    lowest    CONSTANT bigint := -9223372036854775808;
+    reached   bigint := p_last_turn;           -- how far the search for tenants has come
+    candidate text;
     wrapped   boolean := false;
     lapped    boolean := false;
     lane      queueflow.queues;
@@ -127,12 +126,14 @@ DECLARE
     has_feed  boolean := false;
     chance    timestamptz;
     turns     text[] := '{}';                  -- tenants in this round
+    served    text[];
     stayers   text[];                          -- those that may have more
     share     integer;
     floor     integer;
     picked    queueflow.picked;
     notice    queueflow.delivery;
     rows      tid[];
+    counts    integer[];                       -- of those rows, for each turn
     now       timestamptz;
     ignored   text;
 BEGIN
@@ -143,28 +144,30 @@ BEGIN
 
     WHILE p_max > 0 AND p_bytes > 0 LOOP
         WHILE NOT lapped AND cardinality(turns) < p_max LOOP
-            reached := queueflow.next_tenant(p_queue, reached, p_floor_tenants);
-            IF reached IS NULL AND NOT wrapped THEN
+            candidate := queueflow.next_tenant(p_queue, reached, p_floor_tenants, p_floor_turns);
+            IF candidate IS NULL AND NOT wrapped THEN
                 wrapped := true;
-                reached := queueflow.next_tenant(p_queue, '', p_floor_tenants);
+                candidate := queueflow.next_tenant(p_queue, lowest, p_floor_tenants, p_floor_turns);
             END IF;
+            reached := queueflow.number_of(candidate);
             lapped := reached IS NULL OR wrapped AND reached >= p_last_turn;
             CONTINUE WHEN lapped AND reached IS DISTINCT FROM p_last_turn;
-            SELECT * INTO lane FROM queueflow.queues WHERE (tenant, queue) = (reached, p_queue);
+            SELECT * INTO lane FROM queueflow.queues WHERE (tenant, queue) = (candidate, p_queue);
             IF lane.paused_until > clock_timestamp() THEN
                 chance := least(chance, nullif(lane.paused_until, 'infinity'));
                 CONTINUE;
             ELSIF lane.limited THEN
                 ignored := queueflow.lock_limits(p_queue);
-                capped := capped || reached;
+                capped := capped || candidate;
             END IF;
             has_feed := has_feed OR lane.events IS TRUE;
-            turns := turns || reached;
+            turns := turns || candidate;
         END LOOP;
         EXIT WHEN cardinality(turns) = 0;
 
         now := clock_timestamp();
         rows := '{}';
+        counts := '{}';
         stayers := '{}';
         FOR i IN 1 .. cardinality(turns) LOOP
             share := ceil(p_max::float8 / (cardinality(turns) - i + 1));
@@ -176,6 +179,7 @@ BEGIN
                 picked := queueflow.pick(p_queue, turns[i], share, p_bytes, p_floor_ranks[floor], p_floor_dues[floor], now);
             END IF;
             rows := rows || picked.rows;
+            counts[i] := cardinality(picked.rows);
             p_max := p_max - cardinality(picked.rows);
             p_bytes := p_bytes - picked.bytes;
             IF picked.more THEN
@@ -183,9 +187,12 @@ BEGIN
             END IF;
             EXIT WHEN p_max = 0 OR p_bytes <= 0;
         END LOOP;
+        served := turns;
         turns := stayers;
         CONTINUE WHEN cardinality(rows) = 0;
 
+        INSERT INTO queueflow.count_deltas (tenant, queue, ready, running)
+        SELECT served[i], p_queue, -counts[i], counts[i] FROM generate_series(1, cardinality(counts)) i WHERE counts[i] > 0;
         IF has_feed THEN
             PERFORM queueflow.after_moves(array_agg((id, tenant, queue, 'running', now, NULL, false, false)::queueflow.move))
             FROM queueflow.ready WHERE ctid = ANY (rows);
@@ -197,12 +204,9 @@ BEGIN
             INSERT INTO queueflow.leases
             SELECT *, now, queueflow.lease_end(now, p_term_secs, now, max_secs), p_secret, p_term_secs, p_claim_id, tenant = ANY (capped)
             FROM taken
-        ), counted AS (
-            INSERT INTO queueflow.count_deltas (tenant, queue, ready, running)
-            SELECT tenant, p_queue, -count(*), count(*) FROM taken GROUP BY tenant
         )
         SELECT t.id, t.created_at, nullif(t.due, t.created_at), nullif(~queueflow.rank_if(false, t.rank), 0)::integer, nullif(t.deliveries, 0),
-               nullif(t.retries, 0), t.tenant, now, t.started_at, j.*,
+               nullif(t.retries, 0), t.tenant, queueflow.number_of(t.tenant), now, t.started_at, j.*,
                CASE WHEN t.deliveries > 0 THEN (queueflow.failed_attempt(t.id, t.deliveries)).error END,
                CASE WHEN t.deliveries > 0 THEN (queueflow.failed_attempt(t.id, t.deliveries)).retry_at END,
                CASE WHEN queueflow.is_parked(t.rank) THEN t.line END
@@ -222,7 +226,7 @@ END $$;
 CREATE FUNCTION queueflow.has_claimable(p_queue text) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF EXISTS (SELECT FROM queueflow.claim(p_queue, 1, 1, 1, gen_random_uuid(), NULL, '', '{}', '{}', '{}') WHERE id IS NOT NULL) THEN
+    IF EXISTS (SELECT FROM queueflow.claim(p_queue, 1, 1, 1, gen_random_uuid(), NULL, 0, '{}', '{}', '{}', '{}') WHERE id IS NOT NULL) THEN
         RAISE SQLSTATE 'QF001';
     END IF;
     RETURN false;

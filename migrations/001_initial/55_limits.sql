@@ -109,7 +109,7 @@ BEGIN
                       WHERE ARRAY[queue, tenant] = ARRAY[p_queue, p_tenant] AND line IS NOT NULL AND NOT queueflow.is_parked(rank)
                       LIMIT batch FOR UPDATE SKIP LOCKED);
     ELSE
-        rows := ARRAY(SELECT ctid FROM queueflow.ready WHERE queue = p_queue AND tenant = p_tenant AND queueflow.is_parked(rank)
+        rows := ARRAY(SELECT ctid FROM queueflow.ready r WHERE queueflow.in_lane(r, p_tenant, p_queue) AND queueflow.is_parked(rank)
                       ORDER BY rank LIMIT batch FOR UPDATE SKIP LOCKED);
     END IF;
     IF cardinality(rows) > 0 THEN
@@ -147,8 +147,8 @@ RETURNS queueflow.picked
 LANGUAGE plpgsql AS $$
 DECLARE
     unkeyed     uuid := queueflow.line_of(lane.tenant, lane.queue, '');
-    has_unkeyed boolean := EXISTS (SELECT FROM queueflow.ready
-                                   WHERE queue = lane.queue AND tenant = lane.tenant AND NOT queueflow.is_parked(rank));
+    has_unkeyed boolean := EXISTS (SELECT FROM queueflow.ready r
+                                   WHERE queueflow.in_lane(r, lane.tenant, lane.queue) AND NOT queueflow.is_parked(rank));
     turns       record;
     picked      queueflow.picked := ('{}', 0, false, NULL);
 BEGIN
@@ -181,7 +181,7 @@ BEGIN
                            WHERE s.share > 0 AND ctid = s.head AND (start_by < p_now) IS NOT TRUE FOR UPDATE SKIP LOCKED) fifo
             UNION ALL
             SELECT * FROM (SELECT ctid, size FROM queueflow.ready r
-                           WHERE s.line = unkeyed AND queue = lane.queue AND tenant = lane.tenant AND NOT queueflow.is_parked(rank)
+                           WHERE s.line = unkeyed AND queueflow.in_lane(r, lane.tenant, lane.queue) AND NOT queueflow.is_parked(rank)
                              AND r.line IS NULL AND (start_by < p_now) IS NOT TRUE
                            ORDER BY rank, due, created_at LIMIT s.share FOR UPDATE SKIP LOCKED) no_key) j
     ), taken AS MATERIALIZED (

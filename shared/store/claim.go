@@ -30,6 +30,7 @@ type claiming struct {
 	hint     hint
 	leases   []job.Lease
 	leasedAt time.Time         // by the database's clock
+	turns    map[string]int64  // the number of each tenant, by which they take turns
 	lines    map[job.ID]job.ID // of the jobs whose keys take turns
 	retryIn  time.Duration     // until a limit next lets a job through, if that is known
 	over     bool              // there is no point in waiting, even with no leases
@@ -48,9 +49,9 @@ func (s *Store) queueClaim(b *pgx.Batch, c *claiming) {
 	case c.MaxJobs > 0:
 		secret := job.NewSecret()
 		c.hint = s.cursors.hint(c.Queue)
-		b.Queue(`SELECT * FROM queueflow.claim($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+		b.Queue(`SELECT * FROM queueflow.claim($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
 			c.Queue, c.MaxJobs, replyBudget, c.LeaseSecs, uuidOf(secret), textOf(c.ID),
-			c.hint.lastTurn, c.hint.tenants, c.hint.ranks, c.hint.dues).Query(c.scan(secret))
+			c.hint.lastTurn, c.hint.tenants, c.hint.turns, c.hint.ranks, c.hint.dues).Query(c.scan(secret))
 		if c.ID != "" && c.Wait {
 			// A closed claim that stayed in line would swallow the wake-ups of others.
 			b.Queue(`SELECT EXISTS (SELECT FROM queueflow.closed_claims WHERE claim_id = $1)`, c.ID).QueryRow(into(&c.over))
@@ -67,9 +68,11 @@ func (c *claiming) scan(secret job.ID) func(pgx.Rows) error {
 		var createdAt, due pgtype.Timestamptz
 		var priority, deliveries, retries pgtype.Int4
 		var tenant, task pgtype.Text
+		var turn pgtype.Int8
 		var line pgtype.UUID
+		c.turns = map[string]int64{}
 		_, err := pgx.ForEachRow(rows, []any{
-			&r.id, &createdAt, &due, &priority, &deliveries, &retries, &tenant, &c.leasedAt, &r.startedAt, &task, &r.payload,
+			&r.id, &createdAt, &due, &priority, &deliveries, &retries, &tenant, &turn, &c.leasedAt, &r.startedAt, &task, &r.payload,
 			&r.config, &r.metadata, &r.idempotencyKey, &r.step, &r.extras, &r.lastError, &r.nextRetryAt, &line,
 		}, func() error {
 			if !r.id.Valid {
@@ -81,6 +84,9 @@ func (c *claiming) scan(secret job.ID) func(pgx.Rows) error {
 					c.lines = map[job.ID]job.ID{}
 				}
 				c.lines[r.id.Bytes] = line.Bytes
+			}
+			if tenant.String != r.Tenant {
+				c.turns[tenant.String] = turn.Int64
 			}
 			r.Tenant, r.Task, r.CreatedAt = tenant.String, task.String, createdAt.Time
 			r.ScheduledAt, r.startedAt.Time = orElse(due, r.CreatedAt), orElse(r.startedAt, c.leasedAt)
@@ -121,7 +127,7 @@ func scanLease(row pgx.CollectableRow) (job.Lease, error) {
 // claimed does what follows the commit of a try. It reports whether to try again at once, because
 // a floor may have hidden jobs.
 func (s *Store) claimed(c *claiming) (again bool) {
-	sortInClaimOrder(c.leases, c.hint.lastTurn, c.lines)
+	c.sortLeases()
 	if c.Resend || c.MaxJobs == 0 {
 		return false
 	}

@@ -26,8 +26,8 @@ type cursors struct {
 }
 
 type cursor struct {
-	lastTurn string // the tenant served last
-	floors   map[string]floor
+	lastTurn int64 // the number of the tenant served last
+	floors   map[int64]floor
 	total    int       // jobs ever taken
 	recent   int       // jobs taken since `since`
 	since    time.Time // when the last period began
@@ -36,20 +36,22 @@ type cursor struct {
 }
 
 type floor struct {
-	rank int32
-	due  time.Time
+	tenant string
+	rank   int32
+	due    time.Time
 }
 
 // hint is a cursor as the SQL function claim takes it.
 type hint struct {
-	lastTurn string
+	lastTurn int64
 	tenants  []string
+	turns    []int64
 	ranks    []int32
 	dues     []time.Time
 }
 
 func (cs *cursors) hint(queue string) hint {
-	h := hint{tenants: []string{}, ranks: []int32{}, dues: []time.Time{}}
+	h := hint{tenants: []string{}, turns: []int64{}, ranks: []int32{}, dues: []time.Time{}}
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	c := cs.queues[queue]
@@ -58,9 +60,10 @@ func (cs *cursors) hint(queue string) hint {
 	}
 	h.lastTurn = c.lastTurn
 	if time.Now().Before(c.rescanAt) {
-		for _, tenant := range slices.Sorted(maps.Keys(c.floors)) {
-			f := c.floors[tenant]
-			h.tenants, h.ranks, h.dues = append(h.tenants, tenant), append(h.ranks, f.rank), append(h.dues, f.due)
+		for _, turn := range slices.Sorted(maps.Keys(c.floors)) {
+			f := c.floors[turn]
+			h.tenants, h.turns = append(h.tenants, f.tenant), append(h.turns, turn)
+			h.ranks, h.dues = append(h.ranks, f.rank), append(h.dues, f.due)
 		}
 	}
 	return h
@@ -86,7 +89,7 @@ func (cs *cursors) advance(try *claiming) (lifted bool) {
 		if cs.queues == nil {
 			cs.queues = map[string]*cursor{}
 		}
-		c = &cursor{floors: map[string]floor{}, since: try.started}
+		c = &cursor{floors: map[int64]floor{}, since: try.started}
 		cs.queues[try.Queue] = c
 	}
 	c.total += len(try.leases)
@@ -102,8 +105,8 @@ func (cs *cursors) advance(try *claiming) (lifted bool) {
 	for i := range try.leases {
 		j := &try.leases[i].Job
 		if i+1 == len(try.leases) || try.leases[i+1].Job.Tenant != j.Tenant {
-			c.floors[j.Tenant] = floor{^j.Config.Priority, earlier(j.ScheduledAt, ceiling)}
-			c.lastTurn = j.Tenant
+			c.lastTurn = try.turns[j.Tenant]
+			c.floors[c.lastTurn] = floor{j.Tenant, ^j.Config.Priority, earlier(j.ScheduledAt, ceiling)}
 		}
 	}
 	return lifted

@@ -58,7 +58,7 @@ func (s *Store) settleOffer(r *jobRows, err error) {
 			s.activity.QueueWait.Observe(0)
 		}
 	}
-	sortInClaimOrder(c.leases, "", nil)
+	c.sortLeases()
 	r.offer.waiter.giveBack(err)
 }
 

@@ -7,9 +7,10 @@ import (
 	"github.com/queueflow/queueflow/shared/job"
 )
 
-// sortInClaimOrder puts leases as they would have come one at a time: tenants take turns after
-// lastTurn, a tenant's keys take turns if the jobs have lines, and the rest goes by priority and time.
-func sortInClaimOrder(leases []job.Lease, lastTurn string, lines map[job.ID]job.ID) {
+// sortLeases puts leases as they would have come one at a time: tenants take turns after
+// the last, a tenant's keys take turns if the jobs have lines, and the rest goes by priority and time.
+func (c *claiming) sortLeases() {
+	leases, lines := c.leases, c.lines
 	order := make([]int, len(leases))
 	for i := range order {
 		order[i] = i
@@ -27,13 +28,9 @@ func sortInClaimOrder(leases []job.Lease, lastTurn string, lines map[job.ID]job.
 		takeTurns(order, func(i int) line { return line{leases[i].Job.Tenant, lines[leases[i].Job.ID]} })
 	}
 	if slices.ContainsFunc(order, func(i int) bool { return leases[i].Job.Tenant != leases[0].Job.Tenant }) {
-		slices.SortStableFunc(order, func(i, k int) int {
-			a, b := leases[i].Job.Tenant, leases[k].Job.Tenant
-			if (a > lastTurn) != (b > lastTurn) {
-				return cmp.Compare(b, a)
-			}
-			return cmp.Compare(a, b)
-		})
+		// The subtraction wraps round, as the turns do.
+		distance := func(i int) uint64 { return uint64(c.turns[leases[i].Job.Tenant] - c.hint.lastTurn - 1) }
+		slices.SortStableFunc(order, func(i, k int) int { return cmp.Compare(distance(i), distance(k)) })
 		takeTurns(order, func(i int) string { return leases[i].Job.Tenant })
 	}
 	if !slices.IsSorted(order) {

@@ -40,7 +40,7 @@ func (p *pollMarks) queueIfDue(b *pgx.Batch, queue string) {
 
 const promisingSQL = `
 SELECT name FROM unnest($1::text[]) name
-WHERE (SELECT true FROM queueflow.ready WHERE queue = name ORDER BY tenant LIMIT 1)
+WHERE (SELECT true FROM queueflow.ready r WHERE queueflow.in_queue(r, name) ORDER BY queueflow.number_of(tenant) LIMIT 1)
    OR (SELECT due FROM queueflow.scheduled WHERE queue = name ORDER BY due LIMIT 1) <= now()`
 
 const renewPollsSQL = `

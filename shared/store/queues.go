@@ -22,11 +22,11 @@ func queueStatsSQL(condition string) string {
 	) due, LATERAL (
 		WITH RECURSIVE heads AS (
 			(SELECT rank, due FROM queueflow.ready r
-			 WHERE t.ready > 0 AND r.queue = t.queue AND r.tenant = t.tenant ORDER BY rank, due LIMIT 1)
+			 WHERE t.ready > 0 AND queueflow.in_lane(r, t.tenant, t.queue) ORDER BY rank, due LIMIT 1)
 			UNION ALL
 			SELECT next.* FROM heads h, LATERAL (
 				SELECT rank, due FROM queueflow.ready r
-				WHERE r.queue = t.queue AND r.tenant = t.tenant AND r.rank > h.rank ORDER BY rank, due LIMIT 1) next
+				WHERE queueflow.in_lane(r, t.tenant, t.queue) AND r.rank > h.rank ORDER BY rank, due LIMIT 1) next
 		)
 		SELECT min(heads.due) AS oldest FROM heads
 	) head

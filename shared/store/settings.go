@@ -104,8 +104,8 @@ func (s *Store) SetQueueSettings(ctx context.Context, tenant, queue string, q jo
 		// A line that the old limits blocked may be free under the new.
 		err = s.exec(context.WithoutCancel(ctx), `
 			INSERT INTO queueflow.turns
-			SELECT min(created_at), line, $1, $2 FROM queueflow.ready
-			WHERE tenant = $1 AND queue = $2 AND queueflow.is_parked(rank) AND queueflow.is_by_key($1, $2) GROUP BY line`, tenant, queue)
+			SELECT min(created_at), line, $1, $2 FROM queueflow.ready r
+			WHERE queueflow.in_lane(r, $1, $2) AND queueflow.is_parked(rank) AND queueflow.is_by_key($1, $2) GROUP BY line`, tenant, queue)
 	}
 	if err != nil {
 		return err
@@ -141,7 +141,7 @@ func (s *Store) realignSome(ctx context.Context, tenant, queue string) (more boo
 		b.Queue(`SELECT queueflow.realign($1, $2, queueflow.is_by_key($1, $2))`, tenant, queue).QueryRow(into(&more))
 		// Parked jobs keep their turns, in case a per-key setting comes back.
 		b.Queue(`DELETE FROM queueflow.turns WHERE tenant = $1 AND queue = $2 AND (SELECT NOT queueflow.is_by_key($1, $2))
-				AND (SELECT rank FROM queueflow.ready WHERE queue = $2 AND tenant = $1 AND queueflow.is_parked(rank) ORDER BY rank LIMIT 1) IS NULL`,
+				AND (SELECT rank FROM queueflow.ready r WHERE queueflow.in_lane(r, $1, $2) AND queueflow.is_parked(rank) ORDER BY rank LIMIT 1) IS NULL`,
 			tenant, queue)
 	})
 	return more, err
