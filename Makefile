@@ -34,8 +34,8 @@ SOAK ?= -jobs 1000000 -faults 200 -seed 1
 soak: ## Pass a million jobs through 200 faults (SOAK="-jobs 100000 -faults 40 -seed 2" changes that)
 	go test ./tests/soak -v -count=1 -timeout 1h -run '^TestSoak$$' -forge=false $(SOAK)
 
-test-sdks: ## Run the tests of the SDKs in other languages (needs Node 20 and Python 3.10)
-	go test -tags sdks $(TESTFLAGS) ./tests/typescript ./tests/python
+test-sdks: ## Run the tests of the SDKs in other languages (needs Node 20, Python 3.10 and redis-server)
+	go test -tags sdks $(TESTFLAGS) ./tests/typescript ./tests/python ./tests/bullmq
 	go test -tags sdks $(TESTFLAGS) -run 'TestConformance|TestDrivenWorkloads' -skip 'TestConformance/^go$$' ./tests/conformance ./tests/bench
 
 test-browser: ## Run the dashboard's tests in a browser (needs Chromium)

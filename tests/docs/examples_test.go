@@ -11,6 +11,7 @@ var checkedElsewhere = map[string]string{
 	"docs/go-sdk.md":         "go",     // sdk/go/docs_test.go
 	"docs/workflows.md":      "go",     // the same
 	"docs/typescript-sdk.md": "ts",     // tests/typescript
+	"docs/bullmq.md":         "js",     // tests/bullmq
 }
 
 func TestExamplesPrintWhatThePagesShow(t *testing.T) {
