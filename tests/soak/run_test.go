@@ -119,6 +119,9 @@ func (r *run) inflictLane(lane int) {
 			r.record(func() { r.platformBack = time.Now() })
 		}
 		r.awaitRecovery(fault.name, fmt.Sprint("probe-", lane, "-", n))
+		if lane == len(r.lanes)-1 && n%10 == 9 {
+			r.t.Logf("so far: %d faults and %d bulk jobs", r.begun.Load(), r.produced.Load())
+		}
 	}
 }
 
