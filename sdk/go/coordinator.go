@@ -35,6 +35,9 @@ type coordinator struct {
 	claiming int // room promised to claims in flight
 	inFlight [laneCount]int
 
+	delay     <-chan time.Time // ends the outbox's ReportDelay
+	delayOver bool
+
 	phase    phase
 	deadline <-chan time.Time // of the phase
 	err      error
@@ -96,6 +99,8 @@ func (c *coordinator) loop(ctx context.Context) {
 			c.resumePrefetch()
 		case <-c.notesDue.rings:
 			c.sendNotes()
+		case <-c.delay:
+			c.delay, c.delayOver = nil, true
 		case <-c.deadline:
 			c.advanceTo(c.phase + 1)
 		case <-stop:

@@ -45,14 +45,34 @@ func (c *coordinator) room() int {
 	if c.phase != working {
 		return 0
 	}
-	return max(0, min(c.opts.Concurrency+c.prefetch-c.active-len(c.outbox)-c.claiming, maxItems))
+	return max(0, min(c.opts.Concurrency+c.prefetch-c.active-c.unsent()-c.claiming, maxItems))
+}
+
+// unsent counts the finished jobs that still hold their places. With a
+// ReportDelay, a whole exchange of them may wait outside.
+func (c *coordinator) unsent() int {
+	if c.opts.ReportDelay > 0 {
+		return max(0, len(c.outbox)-maxItems)
+	}
+	return len(c.outbox)
+}
+
+// lingers reports whether the outbox is to wait for more, and sees to it that the wait ends.
+func (c *coordinator) lingers() bool {
+	if c.opts.ReportDelay == 0 || c.delayOver || c.phase != working || len(c.outbox) >= maxItems {
+		return false
+	}
+	if c.delay == nil {
+		c.delay = time.After(c.opts.ReportDelay)
+	}
+	return true
 }
 
 // mayReport lets outcomes go at once if none are in flight. Otherwise they wait
 // for that answer, as in a group commit, unless they fill an exchange of their own.
 func (c *coordinator) mayReport() bool {
 	switch flying := c.inFlight[reportLane]; {
-	case len(c.outbox) == 0 || flying == reportsInFlight:
+	case len(c.outbox) == 0 || flying == reportsInFlight || c.lingers():
 		return false
 	case flying == 0:
 		return true
@@ -67,7 +87,11 @@ func (c *coordinator) sendReports() {
 	}
 	for c.mayReport() {
 		jobs, reports := c.takeOutcomes()
-		c.launch(reportLane, jobs, Exchange{Reports: reports, MaxJobs: c.room()})
+		ex := Exchange{Reports: reports}
+		if c.delayOver = false; c.opts.ReportDelay == 0 {
+			ex.MaxJobs = c.room()
+		}
+		c.launch(reportLane, jobs, ex)
 	}
 }
 
@@ -111,7 +135,7 @@ func (c *coordinator) gather() {
 
 // mayPoll leaves the claiming to the next report if there is going to be one.
 func (c *coordinator) mayPoll() bool {
-	return c.room() > 0 && len(c.outbox) == 0 && c.inFlight[pollLane] == 0
+	return c.room() > 0 && c.unsent() == 0 && c.inFlight[pollLane] == 0
 }
 
 func (c *coordinator) poll() {

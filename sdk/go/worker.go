@@ -24,6 +24,12 @@ type WorkerOptions struct {
 	// the worker gets jobs with [JobSpec.EnforceTimeout].
 	Prefetch int
 
+	// ReportDelay lets a finished job's outcome wait this long, up to a second,
+	// to share a call with others, while new jobs are claimed in its place. A few
+	// milliseconds speed up jobs that take less than that. By default outcomes go
+	// at once, so that fewer jobs run again after a crash.
+	ReportDelay time.Duration
+
 	// LeaseTerm is how long the server waits for a heartbeat before it gives a
 	// job to another worker, from a second to an hour. Heartbeats go out three
 	// times a term, so handlers may run for longer. It defaults to 30 seconds.
@@ -91,6 +97,8 @@ func (w *Worker) validate() error {
 		return invalidf("no worker token: set QUEUEFLOW_WORKER_TOKEN or Options.WorkerToken")
 	case o.Concurrency < 0 || o.Prefetch < 0 || o.DrainTimeout < 0 || o.UnknownTaskDelay < 0:
 		return invalidf("Concurrency, Prefetch, DrainTimeout and UnknownTaskDelay must not be negative")
+	case o.ReportDelay < 0 || o.ReportDelay > time.Second:
+		return invalidf("ReportDelay must be at most a second, not %v", o.ReportDelay)
 	case o.LeaseTerm < time.Second || o.LeaseTerm > time.Hour:
 		return invalidf("LeaseTerm must be from a second to an hour, not %v", o.LeaseTerm)
 	default:

@@ -39,6 +39,7 @@ type command struct {
 	Workload    string `arg:"" enum:"all,${workloads}" help:"One of: ${enum}."`
 	DatabaseURL string `name:"database-url" placeholder:"URL" help:"PostgreSQL to create each run's database on, instead of a private one."`
 	Jobs        int    `placeholder:"N" help:"Jobs or flows to time, instead of the workload's own number."`
+	Set         string `placeholder:"JSON" default:"{}" help:"Settings to change, named as in the result."`
 	Runs        int    `default:"1" help:"Runs of each workload."`
 }
 
@@ -85,6 +86,9 @@ func (c *command) run(ctx context.Context) (err error) {
 			continue
 		}
 		w.jobs = cmp.Or(c.Jobs, w.jobs)
+		if err := json.Unmarshal([]byte(c.Set), &w.settings); err != nil {
+			return fmt.Errorf("--set: %w", err)
+		}
 		runs := make([]measurement, c.Runs)
 		for i := range runs {
 			if runs[i], err = r.run(ctx, w); err != nil {

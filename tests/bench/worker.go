@@ -16,6 +16,7 @@ func (t *trial) newWorker(onJob func()) *queueflow.Worker {
 	worker := t.client.NewWorker(queue, queueflow.WorkerOptions{
 		Concurrency: t.settings.Concurrency,
 		Prefetch:    t.settings.Prefetch,
+		ReportDelay: time.Duration(t.settings.ReportDelayMS) * time.Millisecond,
 	})
 	queueflow.Handle(worker, task, func(_ context.Context, _ *queueflow.Job, p payload) (any, error) {
 		if t.handledAt != nil {

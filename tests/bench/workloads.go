@@ -14,8 +14,9 @@ type workload struct {
 
 // settings are what a workload may tune. They are printed with its result.
 type settings struct {
-	Concurrency int `json:"concurrency,omitzero"`
-	Prefetch    int `json:"prefetch,omitzero"`
+	Concurrency   int `json:"concurrency,omitzero"`
+	Prefetch      int `json:"prefetch,omitzero"`
+	ReportDelayMS int `json:"report_delay_ms,omitzero"` // only the Go worker has one
 }
 
 // flatOut keeps two full exchanges in flight. The drains that are compared with
