@@ -22,7 +22,7 @@ func TestWorkersRunEachJobOnce(t *testing.T) {
 		exchanges.Add(1)
 		c.forward()
 	})
-	for _, opts := range []queueflow.WorkerOptions{{Concurrency: 16, Prefetch: 16}, {Concurrency: 4, Prefetch: 1500}} {
+	for _, opts := range []queueflow.WorkerOptions{{Concurrency: 16, Prefetch: 16}, {Concurrency: 4, Prefetch: 1500}, {Concurrency: 16, ReportDelay: 5 * time.Millisecond}} {
 		f.work(client, opts, func(_ context.Context, _ *queueflow.Job, p numbered) (any, error) {
 			runs[p.N].Add(1)
 			return nil, nil
@@ -35,6 +35,25 @@ func TestWorkersRunEachJobOnce(t *testing.T) {
 	}
 	if n := int(exchanges.Load()); n > len(runs)/4 {
 		t.Errorf("%d jobs took %d exchanges", len(runs), n)
+	}
+}
+
+func TestDelayedReportsShareCallsAndStillArrive(t *testing.T) {
+	f := setup(t)
+	const jobs = 40
+	f.enqueueMany("work", jobs)
+	var reporting atomic.Int32
+	client := f.through(func(c *proxiedCall) {
+		if len(c.Reports) > 0 {
+			reporting.Add(1)
+		}
+		c.forward()
+	})
+	f.work(client, queueflow.WorkerOptions{ReportDelay: time.Second}, succeed)
+
+	f.eventually("all are completed", func() bool { return f.count(queueflow.StatusCompleted) == jobs })
+	if n := reporting.Load(); n > jobs/2 {
+		t.Errorf("%d jobs, one at a time, took %d reports", jobs, n)
 	}
 }
 

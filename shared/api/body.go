@@ -49,8 +49,8 @@ func readBody(c *call, buffer *bytes.Buffer) error {
 	body := http.MaxBytesReader(c.w, c.r.Body, maxRequestBytes)
 	_, err := buffer.ReadFrom(io.LimitReader(body, smallBytes))
 	if err == nil && buffer.Len() == smallBytes {
-		if c.r.ContentLength < 0 { // so makeRoom could not know
-			if err := c.reserveBody(maxRequestBytes); err != nil {
+		if c.r.ContentLength < 0 { // so MakeRoom could not know
+			if err := c.reserveBody(c, maxRequestBytes); err != nil {
 				return err
 			}
 		}

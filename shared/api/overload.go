@@ -41,47 +41,11 @@ var (
 	errTooManyWaits   = overloaded("too many polls and streams are open")
 )
 
-// makeRoom turns a call away, before any work is spent on it, unless it can be served soon.
-func (a *API) makeRoom(c *call, rt *route) (err error) {
-	if c.capacity = a.forTenants; c.Worker {
-		c.capacity = a.forWorkers
-	}
-	size := int(min(c.r.ContentLength, maxRequestBytes))
-	switch {
-	case rt.audience == tenants && a.store.Behind():
-		err = errBehind
-	case size > smallBytes:
-		err = c.reserveBody(size)
-	}
-	if err != nil && c.r.Header.Get("Expect") == "" {
-		// A client that is cut off while it writes would see a broken connection, not our answer.
-		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(time.Second))
-		_, _ = io.CopyN(io.Discard, c.r.Body, maxRequestBytes)
-	}
-	return err
-}
-
-func (c *call) reserveBody(size int) error {
-	ctx, cancel := context.WithTimeout(c, roomTimeout)
-	defer cancel()
-	if !c.capacity.bodies.take(ctx, c.Tenant, size) {
-		return errTooManyBodies
-	}
-	c.keep(c.capacity.bodies, size)
-	return nil
-}
-
-// reserveReply reports whether there is room for a reply to wait on a slow reader.
-func (c *call) reserveReply(size int) bool {
-	return size <= smallBytes || c.reserve(c.capacity.replies, size)
-}
-
-func (c *call) reserve(q *quota, n int) bool {
-	taken := q.try(c.Tenant, n) == nil
-	if taken {
-		c.keep(q, n)
-	}
-	return taken
+// Room is one request's part of the server's capacity. The zero Room is for a public route, and counts nothing.
+type Room struct {
+	capacity *capacity
+	holder   string
+	shares   []share
 }
 
 type share struct {
@@ -89,12 +53,60 @@ type share struct {
 	n  int
 }
 
-func (c *call) keep(q *quota, n int) { c.shares = append(c.shares, share{q, n}) }
-
-// giveBack returns all but the first few of the call's shares.
-func (c *call) giveBack(few int) {
-	for _, s := range c.shares[few:] {
-		s.of.give(c.Tenant, s.n)
+// MakeRoom turns a request away, before any work is spent on it, unless it can be served soon. The
+// caller must Leave the room.
+func (a *API) MakeRoom(w http.ResponseWriter, r *http.Request, who Identity, bodyBytes int64) (room Room, err error) {
+	if room = (Room{capacity: a.forTenants, holder: who.Tenant}); who.Worker {
+		room.capacity = a.forWorkers
 	}
-	c.shares = c.shares[:few]
+	switch {
+	case !who.Worker && a.store.Behind():
+		err = errBehind
+	case bodyBytes > smallBytes:
+		err = room.reserveBody(r.Context(), int(bodyBytes))
+	}
+	if err != nil && r.Header.Get("Expect") == "" {
+		// A client that is cut off while it writes would see a broken connection, not our answer.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Second))
+		_, _ = io.CopyN(io.Discard, r.Body, maxRequestBytes)
+	}
+	return room, err
+}
+
+func (r *Room) reserveBody(ctx context.Context, bytes int) error {
+	ctx, cancel := context.WithTimeout(ctx, roomTimeout)
+	defer cancel()
+	if !r.capacity.bodies.take(ctx, r.holder, bytes) {
+		return errTooManyBodies
+	}
+	r.shares = append(r.shares, share{r.capacity.bodies, bytes})
+	return nil
+}
+
+// ReserveReply refuses a reply that has no room to wait for a slow reader.
+func (r *Room) ReserveReply(bytes int) error {
+	if bytes <= smallBytes || r.capacity == nil {
+		return nil
+	}
+	return r.reserve(r.capacity.replies, bytes, errTooManyReplies)
+}
+
+func (r *Room) reserveWait() error { return r.reserve(r.capacity.waits, 1, errTooManyWaits) }
+
+func (r *Room) reserve(q *quota, n int, refusal error) error {
+	if q.try(r.holder, n) != nil {
+		return refusal
+	}
+	r.shares = append(r.shares, share{q, n})
+	return nil
+}
+
+// Leave gives back all that was reserved.
+func (r *Room) Leave() { r.keepOnly(0) }
+
+func (r *Room) keepOnly(shares int) {
+	for _, s := range r.shares[shares:] {
+		s.of.give(r.holder, s.n)
+	}
+	r.shares = r.shares[:shares]
 }

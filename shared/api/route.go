@@ -120,8 +120,10 @@ func (r *route) reply(c *call, out any) error {
 		return err
 	}
 	// Any other reply reports a change, which its caller must hear of.
-	if r.method == http.MethodGet && !c.reserveReply(buffer.Len()) {
-		return errTooManyReplies
+	if r.method == http.MethodGet {
+		if err := c.ReserveReply(buffer.Len()); err != nil {
+			return err
+		}
 	}
 	sendJSON(c.w, r.status, buffer.Bytes())
 	return nil
@@ -131,13 +133,12 @@ func (r *route) reply(c *call, out any) error {
 type call struct {
 	context.Context
 	Identity
+	Room
 	w http.ResponseWriter
 	r *http.Request
 
 	token     string
 	bodyBytes int
-	capacity  *capacity
-	shares    []share // of that capacity
 }
 
 func (a *API) serve(rt *route) http.HandlerFunc {
@@ -152,11 +153,11 @@ func (a *API) serve(rt *route) http.HandlerFunc {
 			if err != nil {
 				fail(c, rt, err)
 			}
-			c.giveBack(0)
+			c.Leave()
 			endSpan(err)
 		}()
-		if err = a.admit(c, rt); err == nil {
-			err = a.makeRoom(c, rt)
+		if err = a.admit(c, rt); err == nil && rt.audience != anyone {
+			c.Room, err = a.MakeRoom(w, r, c.Identity, min(r.ContentLength, maxRequestBytes))
 		}
 		if err == nil {
 			err = rt.handle(c)
@@ -172,8 +173,8 @@ func (a *API) waitFor(secs *int, fallback int) time.Duration {
 // waitContext bounds a wait, which also ends when the caller leaves or loses its access, when the
 // server drains, and in time to reply before the request's own deadline.
 func (a *API) waitContext(c *call, limit time.Duration) (context.Context, context.CancelFunc, error) {
-	if !c.reserve(c.capacity.waits, 1) {
-		return nil, nil, errTooManyWaits
+	if err := c.reserveWait(); err != nil {
+		return nil, nil, err
 	}
 	const timeToReply = 2 * time.Second
 	if deadline, ok := c.Deadline(); ok {

@@ -62,12 +62,14 @@ func stream[T any](a *API, c *call, watch *store.Watch[T], render func(T) (frame
 			break
 		}
 		lasting := len(c.shares)
-		if hasRoom := c.reserveReply(len(frames)); !hasRoom && sent == 0 {
-			return errTooManyReplies
-		} else if sent += len(frames); !hasRoom || !flush(c.w, frames) || last || ctx.Err() != nil {
+		noRoom := c.ReserveReply(len(frames))
+		if noRoom != nil && sent == 0 {
+			return noRoom
+		}
+		if sent += len(frames); noRoom != nil || !flush(c.w, frames) || last || ctx.Err() != nil {
 			break
 		}
-		c.giveBack(lasting)
+		c.keepOnly(lasting)
 		quiet, cancel := context.WithTimeout(ctx, keepAliveInterval)
 		value, changed, err = watch.Next(quiet)
 		cancel()

@@ -125,7 +125,7 @@ func (a *API) claim(c *call, reports []*job.Report, terms Terms, claim store.Cla
 	}
 	verdicts, leases, err := a.store.Exchange(ctx, reports, claim)
 	switch {
-	case !c.reserveReply(weight(leases)):
+	case c.ReserveReply(weight(leases)) != nil:
 		a.handBack(context.WithoutCancel(c), leases)
 		if leases = nil; len(reports) == 0 {
 			err = errTooManyReplies

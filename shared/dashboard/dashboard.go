@@ -69,6 +69,7 @@ func (d *dashboard) serve(route Route) http.HandlerFunc {
 			w.Header().Set(name, value)
 		}
 		v := &visit{Context: r.Context(), dashboard: d, w: w, r: r}
+		defer v.room.Leave()
 		err := v.admit(route)
 		if err == nil {
 			err = route.handle(v)

@@ -103,6 +103,9 @@ func (v *visit) render(status int, name string, page any) error {
 }
 
 func (v *visit) send(status int, contentType string, body []byte) error {
+	if err := v.room.ReserveReply(len(body)); err != nil {
+		return err
+	}
 	v.w.Header().Set("Content-Type", contentType)
 	v.w.WriteHeader(status)
 	_ = http.NewResponseController(v.w).SetWriteDeadline(time.Now().Add(writeTimeout)) // not every front end has deadlines

@@ -21,13 +21,14 @@ type visit struct {
 	*dashboard
 	api.Identity
 	token string
+	room  api.Room
 
 	w http.ResponseWriter
 	r *http.Request
 }
 
 // admit refuses a request that another site made, or that lacks the token that its route needs.
-func (v *visit) admit(route Route) error {
+func (v *visit) admit(route Route) (err error) {
 	if v.origins.Check(v.r) != nil {
 		return fault.New(fault.Forbidden, "this request came from another site")
 	}
@@ -37,9 +38,16 @@ func (v *visit) admit(route Route) error {
 			return err
 		}
 		limit = maxFormBytes
+		size := v.r.ContentLength
+		if size < 0 || size > limit {
+			size = limit
+		}
+		if v.room, err = v.api.MakeRoom(v.w, v.r, v.Identity, size); err != nil {
+			return err
+		}
 	}
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
-	err := v.r.ParseForm()
+	err = v.r.ParseForm()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return fault.New(fault.TooLarge, "the form is over the limit of %d bytes", limit)
 	} else if err != nil {
@@ -122,6 +130,9 @@ func (v *visit) fail(route Route, err error) {
 	if !fromAPI {
 		r = new(refusal)
 		r.status, r.Message = api.Disclose(v, route.Path, err)
+	}
+	if r.status == http.StatusServiceUnavailable {
+		v.w.Header().Set("Retry-After", "1")
 	}
 	page := problemPage{v.frame(http.StatusText(r.status)), jargon.Replace(r.Message)}
 	if v.render(r.status, "problem", page) != nil {

@@ -200,3 +200,22 @@ func TestTalliesOutliveRetention(t *testing.T) {
 	b.ok(b.RollUpCounts(b.ctx))
 	require.Equal(t, []metrics.Tally{{Queue: mail, Created: 3, Completed: 1, Failed: 1, Retried: 1}}, must(b.Snapshot(b.ctx)).Tallies)
 }
+
+func TestACheckupFindsTheDaemonAndWhatHoldsBackVacuum(t *testing.T) {
+	b := newBench(t)
+	fresh := must(b.Checkup(b.ctx))
+	require.False(t, fresh.DaemonRunning())
+	require.Nil(t, fresh.LongHolder())
+
+	holder := must(b.pool.Begin(b.ctx))
+	defer holder.Rollback(b.ctx)
+	must(holder.Exec(b.ctx, `SET LOCAL application_name = 'nightly report'; SELECT txid_current()`))
+	b.ok(b.MarkDaemon(b.ctx))
+	c := must(b.Checkup(b.ctx))
+	require.True(t, c.DaemonRunning())
+	require.Nil(t, c.LongHolder())
+
+	c.At = c.At.Add(longHold + time.Second)
+	require.False(t, c.DaemonRunning())
+	require.Contains(t, c.LongHolder().Name, "nightly report")
+}

@@ -38,7 +38,7 @@ func newEstate(t *testing.T, server *harness.Server) estate {
 	q.Worker.Fail(dead, private, wire.Permanent).OK(t)
 	lease := q.Start(t, secret)
 	q.Enqueue(t, secret, wire.RunIn(1<<50))
-	return estate{
+	e := estate{
 		Queue: q, reader: client.As(sign(t, harness.JWTSecret, claimsOf(tenant, "read"))), lease: lease,
 		ids: map[string]string{
 			"jobs":      dead.Job.ID,
@@ -48,6 +48,8 @@ func newEstate(t *testing.T, server *harness.Server) estate {
 			"queues":    q.Name, "keys": "a", "signals": "go", "by-name": "nightly",
 		},
 	}
+	e.ids["dead-letters"], e.ids["schedules"] = e.ids["dlq"], e.ids["cron"]
+	return e
 }
 
 var parameter = regexp.MustCompile(`([^/]+)/\{[^}]+\}`)
