@@ -58,8 +58,10 @@ BEGIN
 END $$;
 
 -- Removes those of the jobs that are finished, with all that hangs from them, and returns how many.
--- A step's job stays for as long as its workflow does. Retention leaves events to their own clock.
-CREATE FUNCTION queueflow.delete_jobs(p_ids uuid[], p_with_events boolean DEFAULT true) RETURNS integer
+-- A step's job stays for as long as its workflow does, unless p_with_steps.
+-- Retention leaves events to their own clock.
+CREATE FUNCTION queueflow.delete_jobs(p_ids uuid[], p_with_events boolean DEFAULT true, p_with_steps boolean DEFAULT false)
+RETURNS integer
 LANGUAGE plpgsql AS $$
 DECLARE
     ignored   text;
@@ -70,7 +72,7 @@ BEGIN
             SELECT (SELECT ctid FROM queueflow.outcomes o
                     WHERE (o.kind, o.status, o.created_at, o.id) = (j.kind, j.status, j.created_at, j.id))
             FROM queueflow.job_states j WHERE j.id = ANY (p_ids)
-              AND (j.workflow_id IS NULL OR (SELECT true FROM queueflow.workflows WHERE id = j.workflow_id) IS NULL)))
+              AND (p_with_steps OR j.workflow_id IS NULL OR (SELECT true FROM queueflow.workflows WHERE id = j.workflow_id) IS NULL)))
         RETURNING id, kind, status, retries
     ), letters AS (
         DELETE FROM queueflow.dead_letters

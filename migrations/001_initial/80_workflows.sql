@@ -31,7 +31,9 @@ CREATE TABLE queueflow.workflows (
     error            text NOT NULL,
     error_step       integer NOT NULL,
     context_seq      bigint NOT NULL,
-    context_bytes    integer NOT NULL
+    context_bytes    integer NOT NULL,
+
+    signal_bytes     integer NOT NULL DEFAULT 0 -- of all the bodies in `signals`
 );
 -- The predicate is always true. It keeps the planner from using this index to find one workflow.
 CREATE INDEX workflows_listing ON queueflow.workflows (tenant, status, created_at, id) WHERE tenant IS NOT NULL;
@@ -85,9 +87,10 @@ CREATE TABLE queueflow.notes (
     workflow_id uuid NOT NULL,
     step        integer NOT NULL,
     run         integer NOT NULL,
-    item        integer,
+    item        integer, -- for a 'stop', how many there are
     subject     uuid, -- the job or sub-workflow that ended
-    kind        text COLLATE "C" NOT NULL
+    kind        text COLLATE "C" NOT NULL,
+    reason      text  -- of a 'stop'
 ) WITH (vacuum_truncate = false);
 CREATE INDEX notes_by_due ON queueflow.notes (due);
 ALTER TABLE queueflow.notes REPLICA IDENTITY FULL;

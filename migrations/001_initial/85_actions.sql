@@ -34,12 +34,26 @@ BEGIN
         FROM queueflow.jobs j WHERE j.id = ANY (p_ids)));
 END $$;
 
--- Deletes a locked root's family with all of its jobs, unless some of it is still running.
-CREATE FUNCTION queueflow.delete_workflow(p_root_id uuid) RETURNS boolean
+-- Deletes up to p_max jobs of a locked root's family, and with the last of them the family.
+-- Returns 'deleted' or 'more', or else what is in the way: a 'running' sub-workflow, or a 'live' job.
+CREATE FUNCTION queueflow.delete_workflow(p_root_id uuid, p_max integer) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
-    family uuid[] := queueflow.delete_families(ARRAY[p_root_id]);
+    family  uuid[];
+    running boolean;
+    jobs    uuid[];
 BEGIN
-    PERFORM queueflow.delete_jobs(ARRAY(SELECT id FROM queueflow.jobs WHERE workflow_id = ANY (family)));
-    RETURN family <> '{}';
+    SELECT p_root_id || array_agg(id), bool_or(status = 'running') INTO family, running
+    FROM queueflow.workflows WHERE root_id = p_root_id AND parent_id IS NOT NULL;
+    IF running THEN
+        RETURN 'running';
+    END IF;
+    jobs := ARRAY(SELECT id FROM queueflow.jobs WHERE workflow_id = ANY (family) LIMIT p_max);
+    IF queueflow.delete_jobs(jobs, p_with_steps => true) < cardinality(jobs) THEN
+        RETURN 'live';
+    ELSIF cardinality(jobs) = p_max THEN
+        RETURN 'more';
+    END IF;
+    PERFORM queueflow.delete_families(ARRAY[p_root_id]);
+    RETURN 'deleted';
 END $$;

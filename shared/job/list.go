@@ -48,6 +48,9 @@ func (l *List[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 			return &json.SemanticError{JSONPointer: decoder.StackPointer(), Err: fault.Within(".", v.Vet())}
 		}
 	}
+	if cap(*l) > 2*len(*l) { // lists that nest would multiply the waste
+		*l = slices.Clone(*l)
+	}
 	_, err = decoder.ReadToken()
 	return err
 }

@@ -46,7 +46,7 @@ func Elements(array jsontext.Value) iter.Seq[jsontext.Value] {
 			return
 		}
 		for kind := decoder.PeekKind(); kind != jsontext.KindEndArray && kind != jsontext.KindInvalid; kind = decoder.PeekKind() {
-			if !yield(nextValue(decoder, array)) {
+			if !yield(NextValue(decoder, array)) {
 				return
 			}
 		}
@@ -116,16 +116,16 @@ func rawMembers(object Object) iter.Seq[rawMember] {
 			return
 		}
 		for decoder.PeekKind() == jsontext.KindString {
-			name := nextValue(decoder, object)
-			if !yield(rawMember{name, nextValue(decoder, object)}) {
+			name := NextValue(decoder, object)
+			if !yield(rawMember{name, NextValue(decoder, object)}) {
 				return
 			}
 		}
 	}
 }
 
-// nextValue returns the decoder's next value as a slice of its input, which outlives later reads.
-func nextValue(decoder *jsontext.Decoder, input jsontext.Value) jsontext.Value {
+// NextValue returns the decoder's next value as a slice of its input, which outlives later reads.
+func NextValue(decoder *jsontext.Decoder, input jsontext.Value) jsontext.Value {
 	value, _ := decoder.ReadValue() // the input is well formed
 	end := int(decoder.InputOffset())
 	return input[end-len(value) : end : end]

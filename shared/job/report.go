@@ -53,6 +53,9 @@ func (f *FollowUp) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return json.UnmarshalDecode(decoder, &f.CreateJob, json.RejectUnknownMembers(true))
 }
 
+// Vet implements Vetter.
+func (f *FollowUp) Vet() error { return CheckName("task_name", f.Task) }
+
 // Failure holds the fields of a fail report.
 type Failure struct {
 	Error          *string  `json:"error,omitzero" doc:"Required when failing. Cut to 8 KiB."`

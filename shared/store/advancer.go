@@ -1,7 +1,9 @@
 package store
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"runtime/debug"
 	"slices"
 
@@ -12,9 +14,15 @@ import (
 const (
 	// startBudget is about how many bytes of work one transaction starts. The rest is left in notes.
 	startBudget = 8 << 20
+	// stopBudget is about how many items of fan-outs one transaction cancels, with notes for the rest.
+	stopBudget = 20_000
+	// loadBudget is about how many bytes the workflows that share a transaction may load between them.
+	loadBudget = 16 << 20
 	// A cascade that is still asking for steps after this many loads gets them all.
 	maxPiecemealLoads = 8
 )
+
+var errTooHeavy = errors.New("these workflows are too large to advance together")
 
 // flow is a workflow on its way through a transaction.
 type flow struct {
@@ -25,6 +33,7 @@ type flow struct {
 	definition *workflow.CreateWorkflow // set if the workflow is being created
 	found      bool
 	loads      int
+	unweighed  int // about how many bytes all its steps and signals take, until that has been counted
 	result     workflow.State
 }
 
@@ -43,12 +52,7 @@ type flowHeader struct {
 }
 
 func newFlow(header flowHeader, definition *workflow.CreateWorkflow, context job.Object) *flow {
-	header.Extras.Tags = slices.Clone(header.Extras.Tags)
-	for _, tag := range definition.Tags {
-		if !slices.Contains(header.Extras.Tags, tag) {
-			header.Extras.Tags = append(header.Extras.Tags, tag)
-		}
-	}
+	header.Extras.Tags = definition.TagsBelow(header.Extras.Tags)
 	return &flow{
 		flowHeader: header, Snapshot: *workflow.NewSnapshot(definition, context), definition: definition,
 		found: true, events: []workflow.Event{{Kind: workflow.Begin}},
@@ -64,10 +68,10 @@ func storedFlow(id job.ID, events ...workflow.Event) *flow {
 // workflows together.
 type advancer struct {
 	*tx
-	store  *Store
-	budget int
-	writes flowWrites
-	next   []*flow // sub-workflows to create or cancel, once this wave is written
+	store                *Store
+	starts, stops, loads int // what is left of each budget
+	writes               flowWrites
+	next                 []*flow // sub-workflows to create or cancel, once this wave is written
 }
 
 func (s *Store) advance(t *tx, flows []*flow) (err error) {
@@ -77,11 +81,15 @@ func (s *Store) advance(t *tx, flows []*flow) (err error) {
 			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
 		}
 	}()
-	a := &advancer{tx: t, store: s, budget: startBudget}
+	a := &advancer{tx: t, store: s, starts: startBudget, stops: stopBudget, loads: loadBudget}
+	if len(flows) == 1 { // it cannot be split, and its own limits bound it
+		a.loads = math.MaxInt
+	}
 	for ; len(flows) > 0; flows, a.next = a.next, nil {
 		if err := a.wave(flows); err != nil {
 			return err
 		}
+		a.resumeStops(flows)
 		if err := a.queueWrites(); err != nil {
 			return err
 		}
@@ -97,6 +105,9 @@ func (a *advancer) wave(flows []*flow) error {
 		}
 	}
 	for flows = slices.Clone(flows); len(flows) > 0; {
+		if a.loads < 0 {
+			return errTooHeavy
+		}
 		if err := loads.run(a.tx); err != nil {
 			return err
 		}
@@ -106,17 +117,14 @@ func (a *advancer) wave(flows []*flow) error {
 			if !f.found {
 				continue // deleted since its note was written
 			}
-			budget := a.budget
-			if f.Context != nil {
-				budget = max(budget, 1) // it has been paid for
-			}
-			outcome, needs := workflow.Advance(&f.Snapshot, f.events, budget)
+			f.InheritedBytes = inheritedBytes(&f.Extras)
+			outcome, needs := workflow.Advance(&f.Snapshot, f.events, a.starts)
 			if needs.Any() {
-				a.budget -= loads.add(f, needs)
+				a.loads -= loads.add(f, needs)
 				blocked = append(blocked, f)
 				continue
 			}
-			a.budget -= outcome.Spent
+			a.starts -= outcome.Spent
 			if err := a.record(f, &outcome); err != nil {
 				return err
 			}
@@ -124,4 +132,13 @@ func (a *advancer) wave(flows []*flow) error {
 		flows = blocked
 	}
 	return nil
+}
+
+// inheritedBytes is about how much work a workflow's extras add to each of its jobs.
+func inheritedBytes(extras *job.Extras) (bytes int) {
+	const tagRow = 100
+	for _, tag := range extras.Tags {
+		bytes += len(tag) + tagRow
+	}
+	return bytes
 }

@@ -70,24 +70,37 @@ func (s *Store) deleteJobs(ctx context.Context, ids []job.ID) (deleted int, err 
 	return deleted, nil
 }
 
+// deleteBatch is how many of a workflow's jobs one transaction deletes.
+const deleteBatch = 10_000
+
 // DeleteWorkflow removes one of the tenant's ended top-level workflows, with its sub-workflows and
-// all their jobs.
-func (s *Store) DeleteWorkflow(ctx context.Context, tenant string, id job.ID) error {
-	return s.transact(ctx, func(t *tx) error {
-		current, err := lockFamily(t, &tenant, id)
-		switch {
-		case err != nil:
+// all their jobs. The jobs go first, so a call that is cut short can be made again.
+func (s *Store) DeleteWorkflow(ctx context.Context, tenant string, id job.ID) (err error) {
+	for outcome := "more"; outcome == "more" && err == nil; {
+		err = s.transact(ctx, func(t *tx) (err error) {
+			outcome, err = deleteSomeOfWorkflow(t, tenant, id)
 			return err
-		case current.RootID != id:
-			return fault.Conflictf("workflow is part of workflow %s; delete that one instead", current.RootID)
-		case current.Status == workflow.Running:
-			return fault.Conflictf("workflow is running; cancel it before deleting it")
-		}
-		var deleted bool
-		t.Queue(`SELECT queueflow.delete_workflow($1)`, uuidOf(id)).QueryRow(into(&deleted))
-		if err := t.flush(); err != nil || deleted {
-			return err
-		}
-		return fault.Conflictf("a sub-workflow is still running; cancel it before deleting the workflow")
-	})
+		})
+	}
+	return err
+}
+
+func deleteSomeOfWorkflow(t *tx, tenant string, id job.ID) (outcome string, err error) {
+	current, err := lockFamily(t, &tenant, id)
+	switch {
+	case err != nil:
+		return "", err
+	case current.RootID != id:
+		return "", fault.Conflictf("workflow is part of workflow %s; delete that one instead", current.RootID)
+	case current.Status == workflow.Running:
+		return "", fault.Conflictf("workflow is running; cancel it before deleting it")
+	}
+	t.Queue(`SELECT queueflow.delete_workflow($1, $2)`, uuidOf(id), deleteBatch).QueryRow(into(&outcome))
+	switch err = t.flush(); outcome {
+	case "running":
+		err = fault.Conflictf("a sub-workflow is still running; cancel it before deleting the workflow")
+	case "live":
+		err = fault.Conflictf("some of the workflow's jobs have yet to be cancelled; try again shortly")
+	}
+	return outcome, err
 }

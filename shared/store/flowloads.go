@@ -42,22 +42,27 @@ func (l *flowLoads) addFirst(f *flow) {
 	l.addSteps(f, noted, false)
 }
 
-// add returns how many bytes the needs spend of the budget.
+// add returns about how many bytes the needs will load.
 func (l *flowLoads) add(f *flow, needs workflow.Needs) (bytes int) {
-	if f.loads++; needs.AllNodes || needs.AllPlans || f.loads >= maxPiecemealLoads && len(needs.Nodes) > 0 {
+	f.loads++
+	all := needs.AllNodes || needs.AllPlans || f.loads >= maxPiecemealLoads && len(needs.Nodes) > 0
+	if all {
 		l.ranges = append(l.ranges, stepRange{f, 0, f.StepCount - 1, needs.AllPlans || f.loads >= maxPiecemealLoads})
 	} else {
 		l.addSteps(f, needs.Nodes, false)
 	}
 	l.addSteps(f, needs.Plans, true)
+	if all || len(needs.Plans) > 0 { // any one plan may be most of its workflow
+		bytes, f.unweighed = f.unweighed, 0
+	}
 	for _, number := range needs.Gathered {
 		l.gathers = append(l.gathers, stepRange{flow: f, first: number})
 	}
 	if needs.Context {
 		l.contexts = append(l.contexts, f)
-		bytes = int(f.ContextBytes)
+		bytes += int(f.ContextBytes)
 	}
-	return bytes
+	return bytes + len(needs.Nodes)*stepOverhead + needs.GatheredBytes
 }
 
 func (l *flowLoads) addSteps(f *flow, numbers []int32, withPlans bool) {
@@ -101,7 +106,7 @@ FROM queueflow.jobs_of_step($1, $2, $3) j`
 const headersSQL = `
 SELECT n, w.* FROM unnest($1::uuid[]) WITH ORDINALITY AS wanted (id, n), LATERAL (
 	SELECT root_id, tenant, default_queue, nullif(extras, '{}')::text, parent_id, coalesce(parent_step, 0), coalesce(parent_run, 0), step_count, timeout_secs,
-	       status, retries, open, succeeded, skipped, error, error_step, context_seq, context_bytes
+	       status, retries, open, succeeded, skipped, error, error_step, context_seq, context_bytes, size + signal_bytes
 	FROM queueflow.workflows WHERE id = wanted.id OFFSET 0) w`
 
 func (l *flowLoads) queueHeaders(b *pgx.Batch) {
@@ -118,13 +123,15 @@ func (l *flowLoads) queueHeaders(b *pgx.Batch) {
 		var h flowHeader
 		var extras []byte
 		var s workflow.Snapshot
+		var weight int32
 		_, err := pgx.ForEachRow(rows, []any{
 			&n, &rootID, &h.Tenant, &h.DefaultQueue, &extras, &parentID, &h.ParentStep, &h.ParentRun, &s.StepCount, &s.TimeoutSecs,
-			(*string)(&s.Status), &s.Retries, &s.Open, &s.Succeeded, &s.Skipped, &s.Error, &s.ErrorStep, &s.ContextSeq, &s.ContextBytes,
+			(*string)(&s.Status), &s.Retries, &s.Open, &s.Succeeded, &s.Skipped, &s.Error, &s.ErrorStep, &s.ContextSeq, &s.ContextBytes, &weight,
 		}, func() error {
 			f := l.headers[n-1]
 			h.ID, h.RootID, h.ParentID = f.ID, rootID.Bytes, parentID.Bytes
 			f.flowHeader, f.State, f.StepCount, f.TimeoutSecs, f.found = h, s.State, s.StepCount, s.TimeoutSecs, true
+			f.unweighed = int(weight)
 			if extras == nil {
 				return nil
 			}

@@ -41,9 +41,10 @@ const insertPartsSQL = `
 INSERT INTO queueflow.context_parts SELECT * FROM json_populate_recordset(NULL::queueflow.context_parts, $1::json)`
 
 const insertNotesSQL = `
-INSERT INTO queueflow.notes (due, root_id, workflow_id, kind, step, run, subject)
-SELECT clock_timestamp() + delay_secs * interval '1 second', root_id, workflow_id, kind, step, run, subject
-FROM json_to_recordset($1::json) AS n (root_id uuid, workflow_id uuid, kind text, step integer, run integer, subject uuid, delay_secs integer)`
+INSERT INTO queueflow.notes (due, root_id, workflow_id, kind, step, run, item, subject, reason)
+SELECT clock_timestamp() + delay_secs * interval '1 second', root_id, workflow_id, kind, step, run, item, subject, reason
+FROM json_to_recordset($1::json) AS n (
+	root_id uuid, workflow_id uuid, kind text, step integer, run integer, item integer, subject uuid, reason text, delay_secs integer)`
 
 const insertFlowCountsSQL = `
 INSERT INTO queueflow.count_deltas (tenant, queue, running, completed, failed, cancelled)

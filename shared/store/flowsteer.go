@@ -105,7 +105,7 @@ func (s *Store) RetryWorkflow(ctx context.Context, tenant string, id job.ID) err
 // Signal gives a body to the steps that wait, or will wait, for a name. Only the first counts.
 func (s *Store) Signal(ctx context.Context, tenant string, id job.ID, name string, body job.Object) error {
 	_, err := s.steer(ctx, &tenant, id, func(t *tx, _ workflow.Status) (events []workflow.Event, err error) {
-		var steps int
+		var steps, bytes int
 		var waiting []int32
 		var first bool
 		t.Queue(`
@@ -113,6 +113,8 @@ func (s *Store) Signal(ctx context.Context, tenant string, id job.ID, name strin
 			FROM queueflow.steps WHERE workflow_id = $1 AND signal = $2`, uuidOf(id), name).QueryRow(into(&steps, &waiting))
 		t.Queue(`WITH sent AS (INSERT INTO queueflow.signals VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING 1) SELECT EXISTS (TABLE sent)`,
 			uuidOf(id), name, string(body)).QueryRow(into(&first))
+		t.Queue(`UPDATE queueflow.workflows SET signal_bytes = signal_bytes + $2 WHERE id = $1 RETURNING signal_bytes`,
+			uuidOf(id), len(body)).QueryRow(into(&bytes))
 		switch err := t.flush(); {
 		case err != nil:
 			return nil, err
@@ -122,6 +124,8 @@ func (s *Store) Signal(ctx context.Context, tenant string, id job.ID, name strin
 			return nil, fault.Conflictf("signal '%s' was already sent", name)
 		case len(waiting) == 0:
 			return nil, fault.Conflictf("no step is waiting for signal '%s' any more", name)
+		case bytes > workflow.MaxSignalBytes:
+			return nil, fault.Invalidf("the signal's body would bring the workflow's signals to %d bytes; the limit is %d", bytes, workflow.MaxSignalBytes)
 		}
 		for _, number := range waiting {
 			events = append(events, workflow.Event{Kind: workflow.Signalled, Step: number})

@@ -11,8 +11,12 @@ import (
 	"github.com/queueflow/queueflow/shared/workflow"
 )
 
-// draftBytes is how much of new jobs a transaction holds in memory before it sends them.
-const draftBytes = 4 << 20
+const (
+	// draftBytes is how much of new jobs a transaction holds in memory before it sends them.
+	draftBytes = 4 << 20
+	// stepOverhead is what a step takes beyond its definition, in a reply or once it is loaded.
+	stepOverhead = 300
+)
 
 // flowWrites gathers the rows that the outcomes of many workflows change. They travel as JSON.
 type flowWrites struct {
@@ -69,6 +73,8 @@ type noteRow struct {
 	Kind       workflow.Kind `json:"kind"`
 	Step       int32         `json:"step"`
 	Run        int32         `json:"run"`
+	Item       *int32        `json:"item,omitzero"`
+	Reason     string        `json:"reason,omitzero"`
 	Subject    job.ID        `json:"subject,omitzero"`
 	DelaySecs  int32         `json:"delay_secs"`
 }
@@ -105,7 +111,6 @@ func (a *advancer) record(f *flow, out *workflow.Outcome) error {
 
 // addNew relies on Begin having changed every step.
 func (w *flowWrites) addNew(f *flow, out *workflow.Outcome) error {
-	const stepOverhead = 300 // for the defaults that a reply spells out
 	size := len(f.definition.Metadata)
 	for _, node := range out.Changed {
 		definition, err := json.Marshal(node.Plan.Step, job.Verbatim)
@@ -141,10 +146,7 @@ func (a *advancer) recordChildren(f *flow, out *workflow.Outcome) {
 		if node := stopped.Node; node.ChildID != (job.ID{}) {
 			a.next = append(a.next, storedFlow(node.ChildID, workflow.Event{Kind: workflow.Cancel, Error: workflow.ParentEnded}))
 		} else if node.JobID != (job.ID{}) {
-			if a.writes.stops == nil {
-				a.writes.stops = map[string][]nodeRow{}
-			}
-			a.writes.stops[stopped.Reason] = append(a.writes.stops[stopped.Reason], nodeRow{f.ID, node})
+			a.stopJobs(f, node, stopped.Reason)
 		}
 	}
 }
@@ -155,12 +157,12 @@ func (a *advancer) recordJobs(f *flow, starts []workflow.Jobs) error {
 		node := jobs.Node
 		for draft := range jobs.Drafts(job.Draft{Tenant: f.Tenant, Queue: f.DefaultQueue, Extras: f.Extras}, job.StepLink{WorkflowID: f.ID, RootID: f.RootID}) {
 			w.drafts, w.draftNodes, node = append(w.drafts, draft), append(w.draftNodes, node), nil
-			if w.draftBytes += len(draft.Payload) + len(draft.Metadata); w.draftBytes > draftBytes {
+			if w.draftBytes += len(draft.Payload) + len(draft.Metadata) + f.InheritedBytes; w.draftBytes > draftBytes {
 				rows := a.queueDrafts()
 				if err := a.flush(); err != nil {
 					return err
 				}
-				rows.insertions, rows.payloads = nil, nil // not needed for the commit
+				rows.insertions, rows.payloads, rows.metadatas, rows.extras = nil, nil, nil, nil // not needed for the commit
 			}
 		}
 	}

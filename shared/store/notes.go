@@ -27,7 +27,7 @@ func takeNotesSQL(chosen string) string {
 	return `
 	WITH chosen AS MATERIALIZED (` + chosen + `), taken AS MATERIALIZED (
 		SELECT * FROM (
-			SELECT n.*, coalesce(j.status::text, c.status) AS status, coalesce(j.error, c.error) AS error, j.result, c.context_seq,
+			SELECT n.*, coalesce(j.status::text, c.status) AS status, coalesce(j.error, c.error, n.reason) AS error, j.result, c.context_seq,
 			       sum(coalesce(j.size + coalesce(octet_length(j.result), 0), c.context_bytes, 0))
 			           OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
 			FROM chosen n
@@ -128,7 +128,7 @@ func (s *Store) advanceDue(ctx context.Context) (found bool, err error) {
 		return len(flows) > 0, err
 	}
 
-	// One workflow's trouble must not hold up the rest of the batch, now or on the next try.
+	// One workflow's trouble, or its size, must not hold up the rest of the batch, now or on the next try.
 	for _, f := range flows {
 		if _, err := s.steer(ctx, nil, f.ID, nil); err != nil {
 			if err := s.postpone(ctx, f.ID, err); err != nil {

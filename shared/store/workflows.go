@@ -78,8 +78,11 @@ func (s *Store) Workflows(ctx context.Context, tenant string, filter job.Filter,
 const progressVersionSQL = `concat_ws(' ', w.version, (
 	SELECT md5(string_agg(number::text, ',')) FROM queueflow.step_states WHERE workflow_id = w.id AND shown_status = 'running'))`
 
-// stepStateColumns are in the order of the fields of workflow.StepState.
-const stepStateColumns = `name, shown_status, job_id, nullif(error, ''), started_at, completed_at, child_id, items`
+// stepStateColumns are in the order of the fields of workflow.StepState. Only the first errors are
+// whole, so that ten thousand failures fit one reply.
+const stepStateColumns = `name, shown_status, job_id,
+	nullif(CASE WHEN count(nullif(error, '')) OVER (ROWS UNBOUNDED PRECEDING) <= 100 THEN error ELSE left(error, 200) END, ''),
+	started_at, completed_at, child_id, items`
 
 // WorkflowProgress returns the state of one of the tenant's workflows and of all its steps.
 func (s *Store) WorkflowProgress(ctx context.Context, tenant string, id job.ID) (workflow.WorkflowEvent, error) {

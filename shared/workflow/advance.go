@@ -121,7 +121,7 @@ func (a *advance) apply(e *Event) {
 	switch {
 	case e.Kind == Begin && a.Status != Running && a.Status != Completed:
 		a.begin()
-	case e.Kind == Begin || a.Status != Running:
+	case e.Kind == Begin || e.Kind == Stop || a.Status != Running:
 	case e.Kind == Cancel:
 		a.stopWith(stop{status: Cancelled, stepError: e.Error, ownError: e.Error})
 	case e.Kind == Deadline && e.Run == a.Retries:

@@ -269,3 +269,17 @@ func TestAConditionThatWouldTakeAgesFailsItsStep(t *testing.T) {
 	w.advance(1, Event{Kind: Begin})
 	require.Contains(t, w.full.Error, "its condition would read more than")
 }
+
+func TestNoMoreResultsAreGatheredThanTheContextCanHold(t *testing.T) {
+	definition := &CreateWorkflow{Name: "w", Context: job.Object(`{"list":[0]}`)}
+	for i := range 100 {
+		definition.Steps = append(definition.Steps, CreateStep{Name: fmt.Sprint(i), Task: "t", FanOut: &FanOut{Path: "list"}, OnFailure: Continue})
+	}
+	w := newWorld(t, definition)
+	w.advance(1<<20, Event{Kind: Begin})
+	for i := range w.pending {
+		w.pending[i].ResultBytes = 400_000
+	}
+	_, needs := Advance(&w.full, w.pending, 1<<20)
+	require.Equal(t, []int32{0, 1}, needs.Gathered)
+}

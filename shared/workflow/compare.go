@@ -19,24 +19,34 @@ func decode(value jsontext.Value) any {
 	case jsontext.KindTrue, jsontext.KindFalse:
 		return value.Kind() == jsontext.KindTrue
 	case jsontext.KindString:
-		text, _ := jsontext.AppendUnquote(nil, value) // a lone surrogate reads as U+FFFD
-		return string(text)
+		return unquote(value)
 	case jsontext.KindNumber:
 		return parseDecimal(string(value))
+	case jsontext.KindBeginArray, jsontext.KindBeginObject:
+		return newReader(value).decode()
+	default:
+		return nil
+	}
+}
+
+// decode consumes a value in one pass, however deep it is.
+func (r reader) decode() any {
+	switch r.PeekKind() {
 	case jsontext.KindBeginArray:
 		var elements []any
-		for element := range job.Elements(value) {
-			elements = append(elements, decode(element))
+		for range r.items {
+			elements = append(elements, r.decode())
 		}
 		return elements
 	case jsontext.KindBeginObject:
 		members := map[string]any{}
-		for name, member := range job.Members(value) {
-			members[name] = decode(member)
+		for range r.items {
+			name := unquote(r.next())
+			members[name] = r.decode()
 		}
 		return members
 	default:
-		return nil
+		return decode(r.next())
 	}
 }
 
@@ -66,9 +76,9 @@ func contains(whole, part jsontext.Value) bool {
 			}
 		}
 	case jsontext.KindBeginObject:
-		return isText && child(whole, text) != nil
+		return isText && find(whole, text) != nil
 	case jsontext.KindString:
-		return isText && strings.Contains(decode(whole).(string), text)
+		return isText && strings.Contains(unquote(whole), text)
 	default:
 	}
 	return false
@@ -81,7 +91,7 @@ func ordered(orders ...int) func(a, b jsontext.Value) bool {
 		case x == jsontext.KindNumber && y == x:
 			return slices.Contains(orders, parseDecimal(string(a)).compare(parseDecimal(string(b))))
 		case x == jsontext.KindString && y == x:
-			return slices.Contains(orders, strings.Compare(decode(a).(string), decode(b).(string)))
+			return slices.Contains(orders, strings.Compare(unquote(a), unquote(b)))
 		case isBool(x) && isBool(y):
 			return slices.Contains(orders, cmp.Compare(x, y)) // 'f' < 't'
 		default:

@@ -52,11 +52,10 @@ func (a *advance) lookup(path string) jsontext.Value {
 			a.context.members[name] = value
 		}
 	}
-	names := strings.Split(path, ".")
-	value := a.context.members[names[0]]
-	a.Spent += len(value)
-	for _, name := range names[1:] {
-		value = child(value, name)
+	first, rest, deeper := strings.Cut(path, ".")
+	value := a.context.members[first]
+	if a.Spent += len(value); deeper {
+		return find(value, strings.Split(rest, ".")...)
 	}
 	return value
 }

@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
@@ -13,6 +14,9 @@ const (
 	MaxSteps = 10_000 // over all its levels
 	MaxItems = 10_000 // of one fan-out
 	MaxDepth = 8      // levels of sub-workflows
+
+	// MaxSignalBytes bounds the bodies of a workflow's signals, which may all be loaded at once.
+	MaxSignalBytes = 8 << 20
 )
 
 // The members that QueueFlow adds to payloads and contexts.
@@ -65,15 +69,16 @@ func (s *CreateStep) Vet() error { return job.CheckName("name", s.Name) }
 // Clean checks the workflow and its sub-workflows, and fills in what they leave out.
 func (c *CreateWorkflow) Clean() error {
 	room := MaxSteps
-	return c.clean(0, &room)
+	return c.clean(0, &room, nil)
 }
 
-func (c *CreateWorkflow) clean(depth int, room *int) error {
+func (c *CreateWorkflow) clean(depth int, room *int, inherited []string) error {
 	var contextErr, metadataErr, tagsErr error
 	c.Tags, tagsErr = job.CleanTags(c.Tags)
 	c.Context, contextErr = job.CleanObject("context", c.Context, job.MaxObjectBytes)
 	c.Metadata, metadataErr = job.CleanMetadata("metadata", c.Metadata)
 	err := cmp.Or(job.CheckName("name", c.Name), contextErr, metadataErr, tagsErr, job.CheckRange("timeout_secs", c.TimeoutSecs, 1, job.MaxDelaySecs))
+	inherited = c.TagsBelow(inherited)
 	switch *room -= len(c.Steps); {
 	case err != nil:
 		return err
@@ -83,6 +88,8 @@ func (c *CreateWorkflow) clean(depth int, room *int) error {
 		return fault.Invalidf("steps: the limit is %d steps, sub-workflows included", MaxSteps)
 	case depth > MaxDepth:
 		return fault.Invalidf("workflow is nested more than %d levels deep", MaxDepth)
+	case len(inherited) > job.MaxTags:
+		return fault.Invalidf("tags comes to %d tags with those inherited; the limit is %d", len(inherited), job.MaxTags)
 	}
 	for i := range c.Steps {
 		step := &c.Steps[i]
@@ -91,13 +98,24 @@ func (c *CreateWorkflow) clean(depth int, room *int) error {
 		}
 		err := step.clean()
 		if err == nil && step.Workflow != nil {
-			err = step.Workflow.clean(depth+1, room)
+			err = step.Workflow.clean(depth+1, room, inherited)
 		}
 		if err != nil {
 			return fault.Within(fmt.Sprintf("step '%s': ", step.Name), err)
 		}
 	}
 	return checkGraph(c.Steps)
+}
+
+// TagsBelow returns the tags that the workflow has when its parent has these.
+func (c *CreateWorkflow) TagsBelow(parent []string) []string {
+	tags := slices.Clone(parent)
+	for _, tag := range c.Tags {
+		if !slices.Contains(tags, tag) {
+			tags = append(tags, tag)
+		}
+	}
+	return tags
 }
 
 func (s *CreateStep) clean() error {

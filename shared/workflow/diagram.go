@@ -34,12 +34,27 @@ func Diagram(steps []Step) string {
 	return out.String()
 }
 
+// Each edge repeats its step's id, so beyond this the ids are numbers and not names.
+const maxEdgeBytes = 1 << 20
+
+func edgeBytes(steps []Step) (bytes int) {
+	for _, step := range steps {
+		bytes += len(step.Name) * len(step.DependsOn)
+	}
+	return bytes
+}
+
 func mermaidIDs(steps []Step) map[string]string {
 	ids, uses := make(map[string]string, len(steps)), make(map[string]int, len(steps))
 	for _, keyword := range mermaidKeywords {
 		uses[keyword] = 1
 	}
-	for _, step := range steps {
+	dense := edgeBytes(steps) > maxEdgeBytes
+	for i, step := range steps {
+		if dense {
+			ids[step.Name] = fmt.Sprint("n", i)
+			continue
+		}
 		base := strings.Map(func(r rune) rune {
 			if r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' {
 				return r

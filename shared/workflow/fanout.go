@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -69,7 +70,7 @@ func (a *advance) startFanOut(n *Node, step *CreateStep) {
 	// The items share one copy of the context, less the array that they came from.
 	context := Part{-(int64(n.Run)*MaxSteps + int64(n.Number) + 1), without(a.wholeContext(), step.FanOut.Path)}
 	a.Parts = append(a.Parts, context)
-	a.Spent += len(context.Object)
+	a.Spent += int(a.ContextBytes) * (1 + strings.Count(step.FanOut.Path, ".")) // each name is a pass
 	a.Jobs = append(a.Jobs, Jobs{n, context.Seq, int32(len(context.Object)), items})
 }
 
@@ -91,7 +92,7 @@ func (a *advance) itemsOf(step *CreateStep) (items []jsontext.Value, problem str
 	if bytes > maxFanOutBytes {
 		return nil, fmt.Sprintf("the fan-out's payloads would take %d bytes in all; the limit is %d (128 MiB)", bytes, maxFanOutBytes)
 	}
-	a.Spent += bytes + len(items)*startCost
+	a.Spent += bytes + len(items)*(startCost+a.snapshot.InheritedBytes)
 	return items, ""
 }
 
@@ -125,12 +126,15 @@ func (items *Items) summary() string {
 
 // gather completes a fan-out. Its results are measured first, since they may be far too large to load.
 func (a *advance) gather(n *Node) {
-	if _, fits := a.contextWith(n, len(noResults)+n.Items.ResultBytes+int(n.Items.Total)-1); !fits {
+	resultBytes := len(noResults) + n.Items.ResultBytes + int(n.Items.Total) - 1
+	contextBytes, fits := a.contextWith(n, resultBytes)
+	if !fits {
 		return
 	}
 	if results := a.snapshot.Gathered[n.Number]; results != nil {
 		a.complete(n, results)
-	} else {
-		a.needs.Gathered = append(a.needs.Gathered, n.Number)
+		return
 	}
+	a.needs.Gathered, a.needs.GatheredBytes = append(a.needs.Gathered, n.Number), a.needs.GatheredBytes+resultBytes
+	a.ContextBytes = int32(contextBytes) // so that no more is asked for than can fit together
 }

@@ -29,22 +29,31 @@ func checkPath(field, path string) error {
 	return nil
 }
 
-// child returns a member of an object or an element of an array, or nil.
-func child(value jsontext.Value, name string) (found jsontext.Value) {
-	if value.Kind() == jsontext.KindBeginArray {
-		if index, err := strconv.ParseUint(name, 10, 31); err == nil {
-			for element := range job.Elements(value) {
-				if index == 0 {
-					return element
-				}
-				index--
-			}
-		}
+// find returns what the names lead to in a value, or nil. It reads the value once, however deep they go.
+func find(value jsontext.Value, names ...string) jsontext.Value {
+	return newReader(value).find(names)
+}
+
+// find consumes a value, and returns what the names lead to in it.
+func (r reader) find(names []string) (found jsontext.Value) {
+	if len(names) == 0 {
+		return r.next()
+	}
+	kind := r.PeekKind()
+	if kind != jsontext.KindBeginObject && kind != jsontext.KindBeginArray {
+		r.next()
 		return nil
 	}
-	for member, content := range job.Members(value) {
-		if member == name {
-			found = content // the last of duplicates wins, as in most parsers
+	index, notIndex := strconv.ParseUint(names[0], 10, 31)
+	for i := range r.items {
+		wanted := notIndex == nil && i == int(index)
+		if kind == jsontext.KindBeginObject {
+			wanted = unquote(r.next()) == names[0] // the last of duplicates wins, as in most parsers
+		}
+		if wanted {
+			found = r.find(names[1:])
+		} else {
+			r.next()
 		}
 	}
 	return found
@@ -56,7 +65,7 @@ func without(value jsontext.Value, path string) jsontext.Value {
 	name, rest, deeper := strings.Cut(path, ".")
 	var remains jsontext.Value
 	if deeper {
-		remains = without(child(value, name), rest)
+		remains = without(find(value, name), rest)
 	}
 	if value.Kind() != jsontext.KindBeginArray {
 		return job.With(value, job.Member{Name: name, Value: remains})

@@ -61,6 +61,8 @@ type Snapshot struct {
 	Nodes       map[int32]*Node
 	Context     job.Object
 	Gathered    map[int32]job.Object // by fan-out step: {"results": [...]}
+
+	InheritedBytes int // what its tags add to the cost of each job
 }
 
 // Needs is what must be added to a Snapshot before Advance can finish.
@@ -69,6 +71,7 @@ type Needs struct {
 	AllNodes, AllPlans bool
 	Context            bool
 	Gathered           []int32
+	GatheredBytes      int
 }
 
 // Any reports whether anything is needed.
@@ -107,15 +110,16 @@ const (
 	Signalled Kind = "signal"
 	TimeUp    Kind = "timer" // of a sleep, or of a wait for a signal
 	Deferred  Kind = "ready" // a start that an earlier Advance had no budget for
+	Stop      Kind = "stop"  // a fan-out whose jobs an earlier transaction had no budget to cancel
 )
 
 // Event is something that happened. One that speaks of an earlier run is ignored.
 type Event struct {
 	Kind        Kind
 	Step, Run   int32
-	Item        *int32
+	Item        *int32 // for a Stop, how many there are
 	Failed      bool
-	Error       string     // of a failure, or the reason for a Cancel
+	Error       string     // of a failure, or the reason for a Cancel or a Stop
 	Result      job.Object // not for an item
 	ResultBytes int
 }

@@ -28,7 +28,7 @@ func (a *advance) start(n *Node) {
 		a.needs.Context = true
 		return
 	}
-	a.Spent += startCost + max(plan.Bytes, len(step.Payload))
+	a.Spent += startCost + a.snapshot.InheritedBytes + max(plan.Bytes, len(step.Payload))
 	if step.When != nil && !a.meetsCondition(n, step.When) {
 		return
 	}
