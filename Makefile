@@ -3,7 +3,7 @@ CFN_LINT      ?= cfn-lint
 TESTFLAGS     ?=
 BENCH         ?= all
 
-.PHONY: help run dist test test-all test-versions test-sdks test-browser soak lint lint-template bench deploy
+.PHONY: help run dist test test-all test-versions test-sdks test-browser soak fuzz lint lint-template bench deploy
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,6 +33,13 @@ SOAK ?= -jobs 1000000 -faults 200 -seed 1
 
 soak: ## Pass a million jobs through 200 faults (SOAK="-jobs 100000 -faults 40 -seed 2" changes that)
 	go test ./tests/soak -v -count=1 -timeout 1h -run '^TestSoak$$' -forge=false $(SOAK)
+
+FUZZTIME ?= 15s
+
+fuzz: ## Fuzz each parser in turn (FUZZTIME=5m takes longer over each)
+	set -e; grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' cmd sdk/go shared | while IFS=': ' read -r file _ target; do \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(TESTFLAGS); \
+	done
 
 test-sdks: ## Run the tests of the SDKs in other languages (needs Node 20, Python 3.10 and redis-server)
 	go test -tags sdks $(TESTFLAGS) ./tests/typescript ./tests/python ./tests/bullmq
