@@ -18,7 +18,7 @@ const (
 	stopBudget = 20_000
 	// loadBudget is about how many bytes the workflows that share a transaction may load between them.
 	loadBudget = 16 << 20
-	// A cascade that is still asking for steps after this many loads gets them all.
+	// A cascade that is still asking for steps or plans after this many loads gets them all.
 	maxPiecemealLoads = 8
 )
 

@@ -59,3 +59,15 @@ func TestAHugeWorkflowIsCancelledAndDeletedInParts(t *testing.T) {
 	b.ok(b.DeleteWorkflow(b.ctx, acme, id))
 	require.Zero(t, b.number(`SELECT (SELECT count(*) FROM queueflow.jobs) + (SELECT count(*) FROM queueflow.context_parts)`))
 }
+
+func TestASignalThatEndsAChainOfStepsCostsFewRoundTrips(t *testing.T) {
+	m := newMetered(t)
+	steps := []workflow.CreateStep{{Name: "0", Signal: new("go")}}
+	for i := range 200 {
+		steps = append(steps, workflow.CreateStep{Name: fmt.Sprint(i + 1), Signal: new("go"), DependsOn: []string{fmt.Sprint(i)}})
+	}
+	id := m.create("", steps...)
+	c := m.cost(func() { m.ok(m.Signal(m.ctx, acme, id, "go", job.Empty)) })
+	require.Equal(t, workflow.Completed, m.statusOf(id))
+	require.Less(t, c.trips, 50)
+}

@@ -45,7 +45,7 @@ func (l *flowLoads) addFirst(f *flow) {
 // add returns about how many bytes the needs will load.
 func (l *flowLoads) add(f *flow, needs workflow.Needs) (bytes int) {
 	f.loads++
-	all := needs.AllNodes || needs.AllPlans || f.loads >= maxPiecemealLoads && len(needs.Nodes) > 0
+	all := needs.AllNodes || needs.AllPlans || f.loads >= maxPiecemealLoads && len(needs.Nodes)+len(needs.Plans) > 0
 	if all {
 		l.ranges = append(l.ranges, stepRange{f, 0, f.StepCount - 1, needs.AllPlans || f.loads >= maxPiecemealLoads})
 	} else {

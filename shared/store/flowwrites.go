@@ -13,7 +13,8 @@ import (
 
 const (
 	// draftBytes is how much of new jobs a transaction holds in memory before it sends them.
-	draftBytes = 4 << 20
+	draftBytes    = 4 << 20
+	draftOverhead = 1000 // of each, beyond what users gave it
 	// stepOverhead is what a step takes beyond its definition, in a reply or once it is loaded.
 	stepOverhead = 300
 )
@@ -157,12 +158,12 @@ func (a *advancer) recordJobs(f *flow, starts []workflow.Jobs) error {
 		node := jobs.Node
 		for draft := range jobs.Drafts(job.Draft{Tenant: f.Tenant, Queue: f.DefaultQueue, Extras: f.Extras}, job.StepLink{WorkflowID: f.ID, RootID: f.RootID}) {
 			w.drafts, w.draftNodes, node = append(w.drafts, draft), append(w.draftNodes, node), nil
-			if w.draftBytes += len(draft.Payload) + len(draft.Metadata) + f.InheritedBytes; w.draftBytes > draftBytes {
+			if w.draftBytes += draftOverhead + len(draft.Payload) + len(draft.Metadata) + f.InheritedBytes; w.draftBytes > draftBytes {
 				rows := a.queueDrafts()
 				if err := a.flush(); err != nil {
 					return err
 				}
-				rows.insertions, rows.payloads, rows.metadatas, rows.extras = nil, nil, nil, nil // not needed for the commit
+				rows.insertions, rows.payloads, rows.metadatas, rows.extras, rows.steps = nil, nil, nil, nil, nil // not needed for the commit
 			}
 		}
 	}
