@@ -20,6 +20,10 @@ func runSmall(t *testing.T, workloads []workload) {
 	for _, w := range workloads {
 		t.Run(w.name, func(t *testing.T) {
 			w.jobs = 20
+			for _, count := range []*int{&w.settings.Workers, &w.settings.Queues, &w.settings.Tenants} {
+				*count = min(*count, 7)
+			}
+			w.settings.Seconds = min(w.settings.Seconds, 1)
 			m, err := r.run(t.Context(), w)
 			if err != nil {
 				t.Fatal(err)

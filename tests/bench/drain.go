@@ -59,7 +59,6 @@ func (t *trial) drainPastPausedJobs(ctx context.Context) (measurement, error) {
 	if err != nil {
 		return measurement{}, err
 	}
-	defer other.Close()
 	idle := idlePerJob * t.jobs
 	if err := load(ctx, other, idle, newJob); err != nil {
 		return measurement{}, err
@@ -75,12 +74,14 @@ func (t *trial) drainBeside(ctx context.Context, job func(n int) queueflow.JobSp
 	if err := load(ctx, t.client, t.jobs, job); err != nil {
 		return m, err
 	}
-	loaded := func(context.Context) error { return nil }
 	if m, err = t.workOff(ctx, t.jobs, loaded, jobsCompleted(t.jobs)); err != nil {
 		return m, err
 	}
 	return m, t.verify(ctx, census{queueflow.StatusCompleted: t.jobs, queueflow.StatusPending: idle})
 }
+
+// loaded produces nothing, for a drain of what is already stored.
+func loaded(context.Context) error { return nil }
 
 // drainSingle works as clients without exchange do: one loop leases a job for each
 // free handler, and each handler completes its job in a call of its own.

@@ -44,10 +44,14 @@ func (t *trial) timeEnqueue(ctx context.Context, enqueue func(count int) error) 
 
 // load enqueues count jobs in batches.
 func load(ctx context.Context, client *queueflow.Client, count int, job func(n int) queueflow.JobSpec) error {
-	batches := (count + batchSize - 1) / batchSize
+	return loadBy(ctx, client, batchSize, count, job)
+}
+
+func loadBy(ctx context.Context, client *queueflow.Client, size, count int, job func(n int) queueflow.JobSpec) error {
+	batches := (count + size - 1) / size
 	return inParallel(ctx, batchProducers, batches, func(ctx context.Context, batch int) error {
-		first := batch * batchSize
-		jobs := make([]queueflow.JobSpec, min(batchSize, count-first))
+		first := batch * size
+		jobs := make([]queueflow.JobSpec, min(size, count-first))
 		for i := range jobs {
 			jobs[i] = job(first + i)
 		}

@@ -1,5 +1,5 @@
--- A day of one tenant's jobs, on 10 queues of 3 tasks each. One job in 7 has a key, and one finished
--- job in 101 has failed. It is a format for: finished jobs, waiting jobs, tenant.
+-- A day of one tenant's jobs, on 10 queues of 3 tasks each. One job in 7 has a key and a tag, and one
+-- finished job in 101 has failed. It is a format for: finished jobs, waiting jobs, tenant.
 
 INSERT INTO queueflow.kinds (tenant, queue, task)
 SELECT '%[3]s', 'queue-' || mod(n, 10), 'task-' || n / 10 FROM generate_series(0, 29) n ORDER BY n;
@@ -13,8 +13,10 @@ FROM (SELECT generate_series(1, %[1]d + %[2]d) AS n) numbers;
 
 INSERT INTO queueflow.jobs (id, created_at, kind, priority, tenant, queue, task, payload, extras)
 SELECT id, at, kind, 0, tenant, queue, task, concat('{"n":', n, ',"to":"user@example.com","body":"', repeat('x', 56), '"}'),
-       CASE WHEN mod(n, 7) = 0 THEN jsonb_build_object('key', 'key-' || mod(n, 1001)) END
+       CASE WHEN mod(n, 7) = 0 THEN jsonb_build_object('key', 'key-' || mod(n, 1001), 'tags', jsonb_build_array('tag-' || mod(n, 11))) END
 FROM history;
+
+INSERT INTO queueflow.job_tags (id, created_at, kind, tag) SELECT id, at, kind, 'tag-' || mod(n, 11) FROM history WHERE mod(n, 7) = 0;
 
 INSERT INTO queueflow.outcomes (id, created_at, due, finished_at, kind, status, deliveries, retries, started_at, leased_at)
 SELECT id, at, at, at, kind, status::queueflow.status, 1, 0, at, CASE WHEN status = 'completed' THEN at END

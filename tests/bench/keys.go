@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	queueflow "github.com/queueflow/queueflow/sdk/go"
 )
 
@@ -38,14 +36,8 @@ func (t *trial) drainKeys(ctx context.Context) (m measurement, err error) {
 // completion, all of which lies within its lease. The database must share this
 // machine's clock.
 func (t *trial) verifyKeyLimit(ctx context.Context) error {
-	conn, err := pgx.Connect(ctx, t.databaseURL)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
-
 	var peak int
-	err = conn.QueryRow(ctx, `
+	err := t.db.QueryRow(ctx, `
 		SELECT max(running) FROM (
 			SELECT sum(change) OVER (PARTITION BY key ORDER BY at) AS running
 			FROM queueflow.job_status,

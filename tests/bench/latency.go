@@ -20,10 +20,10 @@ const (
 func (t *trial) latency(ctx context.Context) (measurement, error) {
 	pings := warmUpPings + t.jobs
 	started := make(chan time.Time, pings)
-	worker := t.newWorker(func() { started <- time.Now() })
+	onJob := func() { started <- time.Now() }
 
 	var samples []time.Duration
-	err := whileRunning(ctx, worker, func(ctx context.Context) error {
+	err := t.whileWorking(ctx, onJob, func(ctx context.Context) error {
 		time.Sleep(settleTime)
 		for n := range pings {
 			time.Sleep(pingGap)
@@ -52,14 +52,14 @@ func (t *trial) stepLatency(ctx context.Context) (measurement, error) {
 	steps := 1 + warmUpPings + t.jobs
 	type span struct{ start, end time.Time }
 	handled := make(chan span, steps)
-	worker := t.newWorker(func() {
+	onJob := func() {
 		start := time.Now()
 		time.Sleep(pingGap)
 		handled <- span{start, time.Now()}
-	})
+	}
 
 	var samples []time.Duration
-	err := whileRunning(ctx, worker, func(ctx context.Context) error {
+	err := t.whileWorking(ctx, onJob, func(ctx context.Context) error {
 		if _, err := t.client.Workflows.Create(ctx, chain(steps)); err != nil {
 			return err
 		}

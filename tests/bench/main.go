@@ -82,7 +82,7 @@ func (c *command) run(ctx context.Context) (err error) {
 	}
 
 	for _, w := range allWorkloads() {
-		if c.Workload != "all" && c.Workload != w.name {
+		if !w.isChosenBy(c.Workload) {
 			continue
 		}
 		w.jobs = cmp.Or(c.Jobs, w.jobs)

@@ -15,6 +15,9 @@ type measurement struct {
 	P99          float64 `json:"p99,omitzero"`
 	AtTenth      float64 `json:"value_at_tenth,omitzero"` // at a tenth of the size
 	CostRatio    float64 `json:"cost_ratio,omitzero"`     // of a completion, to that at a tenth of the size
+	EnqueueMBs   float64 `json:"enqueue_mb_per_s,omitzero"`
+	DrainMBs     float64 `json:"drain_mb_per_s,omitzero"`
+	WALPerJob    float64 `json:"wal_bytes_per_job,omitzero"`
 	ClientCores  float64 `json:"client_cores,omitzero"`
 	ServerCores  float64 `json:"server_cores,omitzero"`
 	MachineCores float64 `json:"machine_cores,omitzero"`

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/queueflow/queueflow/shared/testdb"
 	"github.com/queueflow/queueflow/tests/harness"
 )
@@ -31,24 +33,45 @@ func (r rig) run(ctx context.Context, w workload) (m measurement, err error) {
 	}
 	defer func() { err = errors.Join(err, drop()) }()
 
-	cmd := harness.Command(r.binary, databaseURL)
-	cmd.Dir = r.dir
-	server, err := harness.Launch(cmd)
-	if err != nil {
+	t := &trial{rig: r, jobs: w.jobs, settings: w.settings, clientPID: os.Getpid(), databaseURL: databaseURL}
+	if t.db, err = pgx.Connect(ctx, databaseURL); err != nil {
 		return m, err
 	}
-	defer func() { err = errors.Join(err, server.Terminate(), server.Fault()) }()
-
-	t := &trial{jobs: w.jobs, settings: w.settings, server: server, clientPID: os.Getpid(), databaseURL: databaseURL}
-	if t.client, err = t.connect(harness.AcmeToken); err != nil {
+	defer t.db.Close(ctx)
+	defer func() { err = errors.Join(err, t.stopServer()) }()
+	if err := t.serve(); err != nil {
 		return m, err
 	}
-	defer t.client.Close()
 
 	runtime.GC() // An earlier run's garbage is not this one's cost.
 	if m, err = w.measure(t, ctx); err != nil {
 		return m, err
 	}
-	m.ServerPeakMB = harness.PeakMegabytes(server.PID())
+	m.ServerPeakMB = harness.PeakMegabytes(t.server.PID())
 	return m, nil
+}
+
+// serve starts the trial's server, in place of any that is running.
+func (t *trial) serve(flags ...string) (err error) {
+	if err := t.stopServer(); err != nil {
+		return err
+	}
+	cmd := harness.Command(t.rig.binary, t.databaseURL, flags...)
+	cmd.Dir = t.rig.dir
+	if t.server, err = harness.Launch(cmd); err != nil {
+		return err
+	}
+	t.client, err = t.connect(harness.AcmeToken)
+	return err
+}
+
+func (t *trial) stopServer() error {
+	for _, client := range t.clients {
+		client.Close()
+	}
+	server := t.server
+	if t.server, t.clients = nil, nil; server == nil {
+		return nil
+	}
+	return errors.Join(server.Terminate(), server.Fault())
 }

@@ -35,17 +35,26 @@ func newJob(n int) queueflow.JobSpec {
 
 // trial is one run of a workload.
 type trial struct {
+	rig         rig
 	jobs        int
 	settings    settings
 	server      *harness.Process
 	client      *queueflow.Client
-	clientPID   int // of the process that produces and works
+	clients     []*queueflow.Client // all that are open
+	clientPID   int                 // of the process that produces and works
 	databaseURL string
-	handledAt   []time.Time // by job number, if the workload makes room for it
+	db          *pgx.Conn
+	judge       func(payload) error // how a job ends, if the workload has a say
+	handledAt   []time.Time         // by job number, if the workload makes room for it
 }
 
+// connect returns a client that lasts as long as the server.
 func (t *trial) connect(token string) (*queueflow.Client, error) {
-	return queueflow.New(queueflow.Options{URL: t.server.URL, Token: token, WorkerToken: harness.WorkerToken})
+	client, err := queueflow.New(queueflow.Options{URL: t.server.URL, Token: token, WorkerToken: harness.WorkerToken})
+	if err == nil {
+		t.clients = append(t.clients, client)
+	}
+	return client, err
 }
 
 // goal says whether the store has committed all that a workload waits for.
@@ -69,23 +78,28 @@ func (t *trial) await(ctx context.Context, reached goal) error {
 	}
 }
 
+// awaitSQL waits for a condition, where one tenant's stats would not show it.
+func (t *trial) awaitSQL(ctx context.Context, condition string, args ...any) error {
+	for {
+		var holds bool
+		if err := t.db.QueryRow(ctx, "SELECT ("+condition+") IS TRUE", args...).Scan(&holds); err != nil || holds {
+			return err
+		}
+		time.Sleep(4 * statsInterval)
+	}
+}
+
 // census is the number of jobs in each status.
 type census map[queueflow.Status]int
 
 // verify counts the stored rows, rather than trust the server's own totals.
 func (t *trial) verify(ctx context.Context, want census) error {
-	conn, err := pgx.Connect(ctx, t.databaseURL)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
-
 	var (
 		got    = census{}
 		status queueflow.Status
 		count  int
 	)
-	rows, _ := conn.Query(ctx, "SELECT status, count(*) FROM queueflow.job_status GROUP BY status")
+	rows, _ := t.db.Query(ctx, "SELECT status, count(*) FROM queueflow.job_status GROUP BY status")
 	if _, err := pgx.ForEachRow(rows, []any{&status, &count}, func() error {
 		got[status] = count
 		return nil

@@ -14,9 +14,14 @@ type workload struct {
 
 // settings are what a workload may tune. They are printed with its result.
 type settings struct {
-	Concurrency   int `json:"concurrency,omitzero"`
-	Prefetch      int `json:"prefetch,omitzero"`
-	ReportDelayMS int `json:"report_delay_ms,omitzero"` // only the Go worker has one
+	Concurrency   int     `json:"concurrency,omitzero"`
+	Prefetch      int     `json:"prefetch,omitzero"`
+	ReportDelayMS int     `json:"report_delay_ms,omitzero"` // only the Go worker has one
+	Workers       int     `json:"workers,omitzero"`         // each with its own connections
+	Queues        int     `json:"queues,omitzero"`
+	Tenants       int     `json:"tenants,omitzero"`
+	Seconds       float64 `json:"seconds,omitzero"`
+	JobsPerSecond int     `json:"jobs_per_second,omitzero"` // the producers' pace, if not flat out
 }
 
 // flatOut keeps two full exchanges in flight. The drains that are compared with
@@ -38,6 +43,17 @@ var workloads = []workload{
 	{"drain-snapshot", 100_000, flatOut, (*trial).drainUnderSnapshot},
 	{"drain-future", 100_000, flatOut, (*trial).drainPastFutureJobs},
 	{"drain-paused", 100_000, flatOut, (*trial).drainPastPausedJobs},
+	{"drain-queues", 100_000, settings{Concurrency: 16, Prefetch: 84, Workers: 1000, Queues: 1000}, (*trial).drainQueues},
+	{"drain-tenants", 100_000, settings{Concurrency: 16, Prefetch: 2000, Tenants: 1000}, (*trial).drainTenants},
+	{"drain-priorities", 100_000, flatOut, (*trial).drainPriorities},
+	{"drain-failing", 100_000, flatOut, (*trial).drainFailing},
+	{"drain-workers", 20_000, settings{Concurrency: 1, Workers: 200}, (*trial).drain},
+	{"payload-10kb", 20_000, byHundreds, payloads(10_000, prose)},
+	{"payload-10kb-random", 20_000, byHundreds, payloads(10_000, noise)},
+	{"payload-500kb", 500, settings{Concurrency: 16}, payloads(500_000, prose)},
+	{"payload-500kb-random", 500, settings{Concurrency: 16}, payloads(500_000, noise)},
+	{"expired-leases", 1_000_000, settings{}, (*trial).expiredLeases},
+	{"round-trips", 100, settings{}, (*trial).roundTrips},
 	{"latency", 200, settings{Concurrency: 16}, (*trial).latency},
 	{"cron-herd", 10_000, settings{}, (*trial).cronHerd},
 	{"flow", 2000, flatOut, (*trial).flow},
@@ -46,6 +62,13 @@ var workloads = []workload{
 	{"join", 10_000, flatOut, scaling(join)},
 	{"chain", 1000, flatOut, scaling(chain)},
 	{"dashboard", 5_000_000, settings{}, (*trial).dashboard},
+	{"reads", 5_000_000, settings{}, (*trial).reads},
+	{"steady", 20_000, settings{Concurrency: 16, Prefetch: 2000, Seconds: 600}, (*trial).steady},
+}
+
+// isChosenBy leaves the workloads that take many minutes out of "all".
+func (w workload) isChosenBy(name string) bool {
+	return name == w.name || name == "all" && w.name != "reads" && w.name != "steady"
 }
 
 func allWorkloads() []workload { return slices.Concat(workloads, drivenWorkloads()) }

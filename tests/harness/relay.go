@@ -12,6 +12,7 @@ type Relay struct {
 	// Address stays the same for the relay's life.
 	Address string
 
+	listener          net.Listener
 	mu                sync.Mutex
 	targets           []string
 	turn              int
@@ -26,21 +27,33 @@ type Cutter func(chunk []byte) (delivered []byte, cut bool)
 // NewRelay starts a relay that lasts as long as the test.
 func NewRelay(t testing.TB, targets ...string) *Relay {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	r, err := OpenRelay(targets...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &Relay{Address: listener.Addr().String(), targets: targets, open: map[net.Conn]bool{}}
-	t.Cleanup(func() {
-		_ = listener.Close()
-		r.Drop()
-	})
+	t.Cleanup(r.Close)
+	return r
+}
+
+// OpenRelay starts a relay that lasts until it is closed.
+func OpenRelay(targets ...string) (*Relay, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	r := &Relay{Address: listener.Addr().String(), listener: listener, targets: targets, open: map[net.Conn]bool{}}
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
 			go r.join(client)
 		}
 	}()
-	return r
+	return r, nil
+}
+
+// Close ends the relay and its connections.
+func (r *Relay) Close() {
+	_ = r.listener.Close()
+	r.Drop()
 }
 
 // AddressOf returns the host and port of a well-formed URL.
