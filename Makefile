@@ -3,7 +3,7 @@ CFN_LINT      ?= cfn-lint
 TESTFLAGS     ?=
 BENCH         ?= all
 
-.PHONY: help run dist test test-all test-versions test-sdks test-browser soak fuzz lint lint-template bench deploy
+.PHONY: help run dist test test-race test-deployments test-all test-versions test-sdks test-browser soak fuzz lint lint-template bench deploy
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -14,8 +14,17 @@ run: ## Start a server with a private PostgreSQL and the demo tasks
 test: ## Run the tests; needs only Go (TESTFLAGS=-race adds the race detector)
 	go test $(TESTFLAGS) ./...
 
-test-all: test-versions ## Run the tests, including the long ones and those of deployments (needs PgBouncer and micromamba)
-	go test -tags long,deployment -timeout 30m $(TESTFLAGS) ./...
+RACE_SUITES ?= ./sdk/go ./shared/api ./shared/push ./tests/contract
+
+test-race: ## Run the suites with the most concurrency under the race detector, which their servers get too
+	go test -race $(TESTFLAGS) $(RACE_SUITES)
+
+# One at a time, since each runs the whole contract suite.
+test-deployments: ## Run the tests on Lambda's emulator and behind a pooler (needs PgBouncer)
+	go test -tags deployment -p 1 $(TESTFLAGS) ./tests/lambda ./tests/pooler
+
+test-all: test-versions ## Run every test, the long ones too (needs all that .ci/run installs)
+	go test -tags long,deployment,sdks,browser -timeout 30m $(TESTFLAGS) ./...
 
 POSTGRES_MAJORS ?= 13 18
 VERSION_SUITES  ?= ./shared/store ./tests/contract ./tests/sqlenqueue ./tests/upgrades ./tests/faults ./tests/soak

@@ -35,6 +35,7 @@ func drivenWorkloads() (all []workload) {
 	for _, language := range slices.Sorted(maps.Keys(languages)) {
 		for _, w := range workloads {
 			if measure, ok := drivenMeasures[w.name]; ok {
+				w.settings.ReportDelayMS = 0
 				all = append(all, workload{language + "/" + w.name, w.jobs, w.settings, measure.by(languages[language])})
 			}
 		}

@@ -37,7 +37,7 @@ var workloads = []workload{
 	{"drain", 100_000, flatOut, (*trial).drain},
 	{"drain-100", 100_000, byHundreds, (*trial).drain},
 	{"drain-keys", 100_000, byHundreds, (*trial).drainKeys},
-	{"drain-c16", 100_000, settings{Concurrency: 16, Prefetch: 16}, (*trial).drain},
+	{"drain-c16", 100_000, settings{Concurrency: 16, Prefetch: 16, ReportDelayMS: 20}, (*trial).drain},
 	{"drain-c16-noprefetch", 100_000, settings{Concurrency: 16}, (*trial).drain},
 	{"drain-single", 20_000, settings{Concurrency: 16}, (*trial).drainSingle},
 	{"drain-snapshot", 100_000, flatOut, (*trial).drainUnderSnapshot},
