@@ -38,7 +38,7 @@ CREATE TYPE queueflow.move AS (
 -- The lanes with events. While there are none, a plain job's move is not passed to after_moves.
 CREATE VIEW queueflow.feeds AS SELECT tenant, queue FROM queueflow.queues WHERE events;
 
--- Writes what follows from moves, in their own transaction. Returns the lines of waiters to wake.
+-- Writes what follows from moves, in their own transaction. Returns the waitlists to wake.
 CREATE FUNCTION queueflow.after_moves(p_moves queueflow.move[]) RETURNS text[]
 LANGUAGE plpgsql STRICT AS $$
 DECLARE

@@ -32,8 +32,8 @@ func (s *Store) Attempts(ctx context.Context, tenant string, id job.ID) (job.His
 	return h, err
 }
 
-// queueRunNotes records the progress and logs of a heartbeat, if it has any.
-func queueRunNotes(b *pgx.Batch, e *entry) {
+// queueProgress records the progress and logs of a heartbeat, if it has any.
+func queueProgress(b *pgx.Batch, e *entry) {
 	var progress string
 	if !e.Progress.IsZero() {
 		progress = string(e.Progress.Value)

@@ -53,7 +53,7 @@ func (s *Store) queueClaim(b *pgx.Batch, c *claiming) {
 			c.Queue, c.MaxJobs, replyBudget, c.LeaseSecs, uuidOf(secret), textOf(c.ID),
 			c.hint.lastTurn, c.hint.tenants, c.hint.turns, c.hint.ranks, c.hint.dues).Query(c.scan(secret))
 		if c.ID != "" && c.Wait {
-			// A closed claim that stayed in line would swallow the wake-ups of others.
+			// A closed claim that went on waiting would swallow the wake-ups of others.
 			b.Queue(`SELECT EXISTS (SELECT FROM queueflow.closed_claims WHERE claim_id = $1)`, c.ID).QueryRow(into(&c.over))
 		}
 	case c.Wait:
@@ -135,7 +135,7 @@ func (s *Store) claimed(c *claiming) (again bool) {
 		j := &c.leases[i].Job
 		// A run_at in the past is not time spent in the queue.
 		s.activity.QueueWait.Observe(max(0, min(c.leasedAt.Sub(j.ScheduledAt), c.leasedAt.Sub(j.CreatedAt))).Seconds())
-		s.watchers.touch(j.ID)
+		s.jobWatchers.touch(j.ID)
 	}
 	return s.cursors.advance(c)
 }

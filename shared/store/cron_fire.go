@@ -90,7 +90,7 @@ func (s *Store) fire(ctx context.Context, limit int, except []job.ID) ([]schedul
 
 // queueJobs creates jobs as part of a larger transaction.
 func (s *Store) queueJobs(t *tx, in *insertion) {
-	rows := newJobRows(in)
+	rows := newDraftRows(in)
 	rows.queueInsert(t.Batch)
 	t.afterCommit(func() { s.inserted(rows) })
 }

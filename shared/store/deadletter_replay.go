@@ -120,7 +120,7 @@ func (s *Store) replay(ctx context.Context, letterIDs []int64, runAt func(int) t
 			return err
 		}
 
-		rows := newJobRows(&in)
+		rows := newDraftRows(&in)
 		rows.queueInsert(t.Batch)
 		t.Queue(`
 			UPDATE queueflow.dead_letters

@@ -54,7 +54,7 @@ type insertion struct {
 
 // insert commits insertions, and hands their jobs to a waiting claim if it can.
 func (s *Store) insert(ctx context.Context, lockWait time.Duration, insertions []*insertion) (err error) {
-	rows := newJobRows(insertions...)
+	rows := newDraftRows(insertions...)
 	if lockWait == impatient { // a waiter must not be kept waiting for someone else's lock
 		if rows.offer = s.offer(rows); rows.offer != nil {
 			defer func() { s.settleOffer(rows, err) }()
@@ -68,7 +68,7 @@ func (s *Store) insert(ctx context.Context, lockWait time.Duration, insertions [
 }
 
 // inserted does what follows the commit of new jobs.
-func (s *Store) inserted(rows *jobRows) {
+func (s *Store) inserted(rows *draftRows) {
 	s.activity.JobsCreated.Add(float64(rows.created))
 	backdated := func(runAt pgtype.Timestamptz) bool {
 		return runAt.Valid && rows.createdAt.Time.Sub(runAt.Time) > floorLag
@@ -83,8 +83,8 @@ func (s *Store) inserted(rows *jobRows) {
 
 type kindName struct{ tenant, queue, task string }
 
-// jobRows holds the arguments of insert_jobs, and then its results.
-type jobRows struct {
+// draftRows holds the arguments of insert_jobs, and then its results.
+type draftRows struct {
 	insertions                              []*insertion
 	offer                                   *offer
 	kinds                                   map[kindName]int32
@@ -103,12 +103,12 @@ type jobRows struct {
 	createdAt  pgtype.Timestamptz // of the first job
 }
 
-func newJobRows(insertions ...*insertion) *jobRows {
+func newDraftRows(insertions ...*insertion) *draftRows {
 	count := 0
 	for _, in := range insertions {
 		count += len(in.drafts)
 	}
-	r := &jobRows{
+	r := &draftRows{
 		insertions: insertions, kinds: map[kindName]int32{}, ids: job.NewIDs(count),
 		slots: make([]int32, 0, count), payloads: make([]string, 0, count),
 	}
@@ -120,7 +120,7 @@ func newJobRows(insertions ...*insertion) *jobRows {
 	return r
 }
 
-func (r *jobRows) add(d *job.Draft) {
+func (r *draftRows) add(d *job.Draft) {
 	kind := kindName{d.Tenant, d.Queue, d.Task}
 	slot, known := r.kinds[kind]
 	if !known {
@@ -147,7 +147,7 @@ func (r *jobRows) add(d *job.Draft) {
 }
 
 // queueInsert adds the statement that stores the jobs, and fills in the insertions' answers.
-func (r *jobRows) queueInsert(b *pgx.Batch) {
+func (r *draftRows) queueInsert(b *pgx.Batch) {
 	first := r.insertions[0]
 	secret, term, claimID := r.offer.terms()
 	b.Queue(`SELECT * FROM queueflow.insert_jobs($1, $2, $3, $4, $5, $6, $7, $8, $9, $10,
@@ -158,7 +158,7 @@ func (r *jobRows) queueInsert(b *pgx.Batch) {
 	).QueryRow(r.answer)
 }
 
-func (r *jobRows) answer(row pgx.Row) error {
+func (r *draftRows) answer(row pgx.Row) error {
 	var holders []pgtype.UUID
 	var handedOver pgtype.Bool
 	first := r.insertions[0]

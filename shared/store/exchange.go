@@ -65,13 +65,13 @@ func (s *Store) try(ctx context.Context, c *claiming) error {
 
 // await claims until it has jobs or its time is up.
 func (s *Store) await(ctx context.Context, c *claiming) (err error) {
-	w := s.lines.join(c)
-	defer s.lines.leave(w)
+	w := s.waitlists.join(c)
+	defer s.waitlists.leave(w)
 
 	err = s.try(context.WithoutCancel(ctx), c)
 	for err == nil && len(c.leases) == 0 && !c.over {
 		var lent bool
-		if lent, err = s.lines.rest(ctx, w); ctx.Err() != nil {
+		if lent, err = s.waitlists.rest(ctx, w); ctx.Err() != nil {
 			break
 		}
 		if !lent {

@@ -45,7 +45,7 @@ func (s *Store) WatchFeed(ctx context.Context, tenant, queue string, after *int6
 			position = max(position, last) // past the events of deleted jobs
 		}
 		if more || len(events) == feedPage {
-			signal(w.touched)
+			nudge(w.touched)
 		}
 		return events, strconv.FormatInt(position, 10), nil
 	}

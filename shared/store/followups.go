@@ -41,7 +41,7 @@ func (s *Store) applyReports(t *tx, settlements ...*settlement) error {
 		}
 	}
 	if len(drafts) > 0 {
-		rows := newJobRows(&insertion{drafts: drafts})
+		rows := newDraftRows(&insertion{drafts: drafts})
 		rows.queueInsert(t.Batch)
 		t.afterCommit(func() { s.inserted(rows) })
 	}

@@ -16,7 +16,7 @@ type offer struct {
 }
 
 // offer returns nil unless one waiting claim could take all the jobs.
-func (s *Store) offer(r *jobRows) *offer {
+func (s *Store) offer(r *draftRows) *offer {
 	bytes := 0
 	for i, payload := range r.payloads {
 		bytes += len(payload) + len(r.metadatas.get(i).String)
@@ -24,7 +24,7 @@ func (s *Store) offer(r *jobRows) *offer {
 	if len(r.kinds) > 1 || len(r.runAts)+len(r.extras) > 0 || bytes > maxMemberBytes {
 		return nil
 	}
-	w := s.lines.borrow(r.queues[0])
+	w := s.waitlists.borrow(r.queues[0])
 	if w == nil {
 		return nil
 	}
@@ -45,7 +45,7 @@ func (o *offer) terms() (secret pgtype.UUID, termSecs int, claimID pgtype.Text) 
 }
 
 // settleOffer gives the waiter its leases, or lets it go on waiting.
-func (s *Store) settleOffer(r *jobRows, err error) {
+func (s *Store) settleOffer(r *draftRows, err error) {
 	c := r.offer.waiter.claiming
 	if rolledBack(err) {
 		r.handedOver, err = false, nil // someone else's failure
@@ -63,7 +63,7 @@ func (s *Store) settleOffer(r *jobRows, err error) {
 }
 
 // leased is job i as it was stored and handed over.
-func (r *jobRows) leased(i int) (job.Job, error) {
+func (r *draftRows) leased(i int) (job.Job, error) {
 	now := r.createdAt.Time.Add(time.Duration(i) * time.Microsecond)
 	row := jobRow{
 		Job: job.Job{

@@ -198,7 +198,7 @@ func TestAFreeKeyCostsTheSameBehindAFullOne(t *testing.T) {
 func TestAJobThatRacedWithTheSettingsIsStillLimited(t *testing.T) {
 	b := newBench(t)
 	open, batch := b.begin(t, pgx.TxOptions{}), new(pgx.Batch)
-	early := newJobRows(&insertion{drafts: []job.Draft{draft(key("a")), draft(key("a"))}})
+	early := newDraftRows(&insertion{drafts: []job.Draft{draft(key("a")), draft(key("a"))}})
 	early.queueInsert(batch)
 	b.ok(open.SendBatch(b.ctx, batch).Close())
 	b.limit(job.QueueSettings{FIFO: new("skip")})

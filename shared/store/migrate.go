@@ -45,7 +45,7 @@ func (s *Store) migrate(ctx context.Context, scripts []string) error {
 }
 
 // applyPatiently lets go of its tables between tries, so that work goes on. It keeps the migration
-// lock, or the next process in line would take them at once.
+// lock, or the next process would take them at once.
 func applyPatiently(ctx context.Context, tx pgx.Tx, scripts []string, version int) error {
 	for try := 1; ; try++ {
 		err := pgx.BeginFunc(ctx, tx, func(savepoint pgx.Tx) error { return apply(ctx, savepoint, scripts, version) })

@@ -26,7 +26,7 @@ const (
 // wake tells waiters, here and in other processes, that queues may have something to claim.
 func (s *Store) wake(queues ...string) {
 	for _, queue := range queues {
-		s.lines.wake(queue)
+		s.waitlists.wake(queue)
 	}
 	s.notifier.add(queues)
 }
@@ -170,7 +170,7 @@ func (s *Store) listenAWhile(parent context.Context, conn *pgx.Conn) error {
 			return err
 		}
 		if origin, queue, _ := strings.Cut(notification.Payload, " "); origin != s.notifier.origin {
-			s.lines.wake(queue)
+			s.waitlists.wake(queue)
 		}
 	}
 }

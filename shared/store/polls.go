@@ -47,13 +47,13 @@ const renewPollsSQL = `
 UPDATE queueflow.polls SET seen_at = now()
 WHERE queue = ANY (ARRAY(SELECT queue FROM queueflow.polls WHERE queue = ANY ($1) FOR UPDATE SKIP LOCKED))`
 
-// promising picks, in one query, the lines whose waiters should try again.
-func (s *Store) promising(ctx context.Context, lines []string) (picked []string) {
-	queues := slices.DeleteFunc(lines, func(line string) bool {
+// promising picks, in one query, the waitlists whose waiters should try again.
+func (s *Store) promising(ctx context.Context, names []string) (picked []string) {
+	queues := slices.DeleteFunc(names, func(name string) bool {
 		// Where dead entries are piling up, only a claim has a floor to skip them.
-		unasked := line == notesLine || s.cursors.isSlow(line)
+		unasked := name == notesWaitlist || s.cursors.isSlow(name)
 		if unasked {
-			picked = append(picked, line)
+			picked = append(picked, name)
 		}
 		return unasked
 	})

@@ -82,7 +82,7 @@ func queueReports(b *pgx.Batch, settlements ...*settlement) *moves {
 	m := new(moves)
 	queueHeartbeats(b, heartbeats)
 	for _, e := range heartbeats {
-		queueRunNotes(b, e)
+		queueProgress(b, e)
 	}
 	queueCompletions(b, completions, m)
 	queueEndings(b, endings, m)
@@ -175,7 +175,7 @@ var outcomeOf = map[job.Action]string{job.Fail: "failed", job.Release: "released
 type moves struct {
 	ids                      []job.ID
 	ranSecs                  []float64
-	wake                     []string // lines of waiters
+	wake                     []string // waitlists
 	handedBack               []string // queues in which a job went back to its old place
 	completed, retried, dead int
 }
@@ -197,7 +197,7 @@ func (s *Store) moved(m *moves) {
 	for _, secs := range m.ranSecs {
 		s.activity.HandlerDuration.Observe(secs)
 	}
-	s.watchers.touch(m.ids...)
+	s.jobWatchers.touch(m.ids...)
 	s.cursors.lift(m.handedBack...)
 	s.wake(m.wake...)
 }

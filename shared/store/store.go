@@ -30,16 +30,16 @@ type Store struct {
 	pool     *pool
 	activity *metrics.Activity
 
-	enqueues                             group[*insertion]
-	reports                              group[*settlement]
-	creations                            group[*NewWorkflow]
-	pings                                group[struct{}]
-	keyLookups                           group[*keyLookup]
-	lines                                lines
-	cursors                              cursors
-	watchers, flowWatchers, feedWatchers watchers
-	pollMarks                            pollMarks
-	notifier                             notifier
+	enqueues                                group[*insertion]
+	reports                                 group[*settlement]
+	creations                               group[*NewWorkflow]
+	pings                                   group[struct{}]
+	keyLookups                              group[*keyLookup]
+	waitlists                               waitlists
+	cursors                                 cursors
+	jobWatchers, flowWatchers, feedWatchers watchers
+	pollMarks                               pollMarks
+	notifier                                notifier
 }
 
 // Open makes a Store. It connects on first use.
@@ -56,8 +56,8 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	s.reports.commit = s.settle
 	s.creations.commit = s.createWorkflows
 	s.keyLookups.commit, s.pings.commit = s.lookUpKeys, s.ping
-	s.lines.init(s.promising)
-	s.watchers.probe, s.flowWatchers.probe, s.feedWatchers.probe = s.statuses, s.progressVersions, s.feedVersions
+	s.waitlists.init(s.promising)
+	s.jobWatchers.probe, s.flowWatchers.probe, s.feedWatchers.probe = s.statuses, s.progressVersions, s.feedVersions
 	s.notifier.init(s.notify, opts.Freezes)
 	return s, nil
 }

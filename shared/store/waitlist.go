@@ -19,67 +19,67 @@ func pollRest(took time.Duration) time.Duration {
 	return min(max(pollInterval, 4*took), 20*pollInterval)
 }
 
-// lines holds the claims that wait in this process, by queue. Waiting uses no connection.
-type lines struct {
+// waitlists holds the claims that wait in this process, by queue. Waiting uses no connection.
+type waitlists struct {
 	promising func(ctx context.Context, queues []string) []string
 	// Whichever waiter hears this polls for them all, so nothing runs while nobody waits.
 	pollDue *time.Timer
 
 	mu     sync.Mutex
-	queues map[string]*line
+	queues map[string]*waitlist
 }
 
-func (ls *lines) init(promising func(context.Context, []string) []string) {
-	ls.promising, ls.pollDue, ls.queues = promising, time.NewTimer(pollInterval), map[string]*line{}
+func (ls *waitlists) init(promising func(context.Context, []string) []string) {
+	ls.promising, ls.pollDue, ls.queues = promising, time.NewTimer(pollInterval), map[string]*waitlist{}
 }
 
-// line is one queue's waiters. Each wake-up goes to just one of them.
-type line struct {
+// waitlist is one queue's waiters. Each wake-up goes to just one of them.
+type waitlist struct {
 	waiters int
 	wake    chan struct{} // keeps one wake-up while every waiter is busy claiming
 	idle    chan *waiter  // a receive borrows the longest-idle waiter
 }
 
 type waiter struct {
-	line     *line
+	waitlist *waitlist
 	claiming *claiming
 	returned chan error
 }
 
 // join must come before the first try, so that a job enqueued after that try is not missed.
-func (ls *lines) join(c *claiming) *waiter {
+func (ls *waitlists) join(c *claiming) *waiter {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	l := ls.queues[c.Queue]
 	if l == nil {
-		l = &line{wake: make(chan struct{}, 1), idle: make(chan *waiter)}
+		l = &waitlist{wake: make(chan struct{}, 1), idle: make(chan *waiter)}
 		ls.queues[c.Queue] = l
 	}
 	l.waiters++
-	return &waiter{line: l, claiming: c, returned: make(chan error, 1)}
+	return &waiter{waitlist: l, claiming: c, returned: make(chan error, 1)}
 }
 
-// leave wakes the next in line: this waiter may have left jobs behind, or taken a wake-up unused.
-func (ls *lines) leave(w *waiter) {
+// leave wakes the next waiter: this waiter may have left jobs behind, or taken a wake-up unused.
+func (ls *waitlists) leave(w *waiter) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	if w.line.waiters--; w.line.waiters == 0 {
+	if w.waitlist.waiters--; w.waitlist.waiters == 0 {
 		delete(ls.queues, w.claiming.Queue)
 	} else {
-		signal(w.line.wake)
+		nudge(w.waitlist.wake)
 	}
 }
 
-func (ls *lines) wake(queue string) {
+func (ls *waitlists) wake(queue string) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	if l := ls.queues[queue]; l != nil {
-		signal(l.wake)
+		nudge(l.wake)
 	}
 }
 
 // borrow takes an idle waiter, if there is one, to offer it jobs. The borrower must call giveBack.
-func (ls *lines) borrow(queue string) *waiter {
+func (ls *waitlists) borrow(queue string) *waiter {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	if l := ls.queues[queue]; l != nil {
@@ -99,7 +99,7 @@ func (w *waiter) giveBack(err error) {
 }
 
 // rest blocks until there is a reason to try again, the waiter has been lent and given back, or ctx ends.
-func (ls *lines) rest(ctx context.Context, w *waiter) (lent bool, err error) {
+func (ls *waitlists) rest(ctx context.Context, w *waiter) (lent bool, err error) {
 	var chance <-chan time.Time
 	if w.claiming.retryIn > 0 {
 		chance = time.After(w.claiming.retryIn)
@@ -109,17 +109,17 @@ func (ls *lines) rest(ctx context.Context, w *waiter) (lent bool, err error) {
 		case <-ls.pollDue.C:
 			ls.poll(ctx)
 			continue
-		case w.line.idle <- w:
+		case w.waitlist.idle <- w:
 			return true, <-w.returned
 		case <-chance:
-		case <-w.line.wake:
+		case <-w.waitlist.wake:
 		case <-ctx.Done():
 		}
 		return false, nil
 	}
 }
 
-func (ls *lines) poll(ctx context.Context) {
+func (ls *waitlists) poll(ctx context.Context) {
 	started := time.Now()
 	defer func() { ls.pollDue.Reset(pollRest(time.Since(started))) }()
 	ls.mu.Lock()
@@ -130,8 +130,8 @@ func (ls *lines) poll(ctx context.Context) {
 	}
 }
 
-// signal leaves a token in a channel of capacity one.
-func signal(ch chan<- struct{}) {
+// nudge leaves a token in a channel of capacity one.
+func nudge(ch chan<- struct{}) {
 	select {
 	case ch <- struct{}{}:
 	default:

@@ -25,7 +25,7 @@ func (s *Store) WatchJob(tenant string, id job.ID) *Watch[job.Job] {
 		j, err := s.Job(ctx, tenant, id)
 		return j, string(j.Status), err
 	}}
-	s.watchers.add(id, &w.watcher)
+	s.jobWatchers.add(id, &w.watcher)
 	return w
 }
 
@@ -107,7 +107,7 @@ func (ws *watchers) touch(ids ...job.ID) {
 	defer ws.mu.Unlock()
 	for _, id := range ids {
 		for w := range ws.byID[id] {
-			signal(w.touched)
+			nudge(w.touched)
 		}
 	}
 }
@@ -137,7 +137,7 @@ func (ws *watchers) touchChanged(ids []job.ID, versions map[job.ID]string) {
 	for _, id := range ids {
 		for w := range ws.byID[id] {
 			if seen := w.seen.Load(); seen != nil && *seen != versions[id] {
-				signal(w.touched)
+				nudge(w.touched)
 			}
 		}
 	}

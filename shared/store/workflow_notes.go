@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// notesLine is where daemons wait for notes. No queue's name has a space.
-	notesLine = "workflow notes"
+	// notesWaitlist is where daemons wait for notes. No queue's name has a space.
+	notesWaitlist = "workflow notes"
 
 	noteBatch      = 1000
 	noteBatchBytes = 8 << 20
@@ -87,11 +87,11 @@ func ending(e workflow.Event, subject job.ID, status string) workflow.Event {
 	switch {
 	case e.Kind == workflow.JobEnded && status == string(job.Cancelled):
 		e.Error = workflow.JobCancelled
-	case e.Kind == workflow.ChildEnd && !e.Failed:
+	case e.Kind == workflow.ChildEnded && !e.Failed:
 		e.Result = job.LastWins(e.Result)
-	case e.Kind == workflow.ChildEnd && e.Error == "":
+	case e.Kind == workflow.ChildEnded && e.Error == "":
 		e.Error = fmt.Sprintf("child workflow %s %s", subject, status)
-	case e.Kind == workflow.ChildEnd:
+	case e.Kind == workflow.ChildEnded:
 		e.Error = fmt.Sprintf("child workflow %s %s: %s", subject, status, e.Error)
 	}
 	return e
@@ -100,15 +100,15 @@ func ending(e workflow.Event, subject job.ID, status string) workflow.Event {
 // AdvanceWorkflows acts on notes as they come, until ctx ends or the database fails. Any number
 // of processes may run it at once.
 func (s *Store) AdvanceWorkflows(ctx context.Context) error {
-	w := s.lines.join(&claiming{Claim: Claim{Queue: notesLine}})
-	defer s.lines.leave(w)
+	w := s.waitlists.join(&claiming{Claim: Claim{Queue: notesWaitlist}})
+	defer s.waitlists.leave(w)
 	for ctx.Err() == nil {
 		found, err := s.advanceDue(ctx)
 		if err != nil {
 			return err
 		}
 		if !found {
-			_, _ = s.lines.rest(ctx, w) // only a borrower gives an error, and nobody borrows from this line
+			_, _ = s.waitlists.rest(ctx, w) // only a borrower gives an error, and nobody borrows from this waitlist
 		}
 	}
 	return nil

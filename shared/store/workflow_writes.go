@@ -103,7 +103,7 @@ func (a *advancer) record(f *flow, out *workflow.Outcome) error {
 	}
 	if out.Status.Final() && out.State != f.State && f.ParentID != (job.ID{}) {
 		w.notes = append(w.notes, noteRow{
-			RootID: f.RootID, WorkflowID: f.ParentID, Kind: workflow.ChildEnd, Step: f.ParentStep, Run: f.ParentRun, Subject: f.ID,
+			RootID: f.RootID, WorkflowID: f.ParentID, Kind: workflow.ChildEnded, Step: f.ParentStep, Run: f.ParentRun, Subject: f.ID,
 		})
 	}
 	a.recordChildren(f, out)
@@ -170,9 +170,9 @@ func (a *advancer) recordJobs(f *flow, starts []workflow.Jobs) error {
 	return nil
 }
 
-func (a *advancer) queueDrafts() *jobRows {
+func (a *advancer) queueDrafts() *draftRows {
 	w := &a.writes
-	rows := newJobRows(&insertion{drafts: w.drafts})
+	rows := newDraftRows(&insertion{drafts: w.drafts})
 	rows.queueInsert(a.Batch)
 	for i, node := range w.draftNodes {
 		if node != nil {
@@ -227,7 +227,7 @@ func (s *Store) advanced(w *flowWrites) {
 		s.flowWatchers.touch(f.ID)
 	}
 	if slices.ContainsFunc(w.notes, func(n noteRow) bool { return n.DelaySecs == 0 }) {
-		s.wake(notesLine)
+		s.wake(notesWaitlist)
 	}
 }
 

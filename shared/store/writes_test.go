@@ -57,7 +57,7 @@ func TestOpenMovesOnOneQueueShareNoRow(t *testing.T) {
 		batch := new(pgx.Batch)
 		batch.Queue(prepareSQL, 1)
 		queueReports(batch, newSettlement(reportsOf(job.Complete, lease)))
-		newJobRows(&insertion{drafts: []job.Draft{draft(), draft(on("new"))}}).queueInsert(batch)
+		newDraftRows(&insertion{drafts: []job.Draft{draft(), draft(on("new"))}}).queueInsert(batch)
 		c := &claiming{Claim: Claim{Queue: mail, MaxJobs: 1, LeaseSecs: 30}}
 		b.queueClaim(batch, c)
 		open := b.begin(t, pgx.TxOptions{})
@@ -98,11 +98,11 @@ func TestAWakeUpReachesAnotherProcess(t *testing.T) {
 	var listening sync.WaitGroup
 	listening.Go(func() { other.Listen(t.Context(), "") })
 	t.Cleanup(listening.Wait)
-	w := other.lines.join(&claiming{Claim: Claim{Queue: mail}})
-	defer other.lines.leave(w)
+	w := other.waitlists.join(&claiming{Claim: Claim{Queue: mail}})
+	defer other.waitlists.leave(w)
 	b.eventually("the other process is woken", func() bool {
 		b.enqueue()
-		return len(w.line.wake) == 1
+		return len(w.waitlist.wake) == 1
 	})
 }
 
@@ -162,7 +162,7 @@ func TestADeadlockIsRetried(t *testing.T) {
 	b := newBench(t)
 	tries := 0
 	b.ok(b.run(b.ctx, func(batch *pgx.Batch) {
-		newJobRows(&insertion{drafts: []job.Draft{draft()}}).queueInsert(batch)
+		newDraftRows(&insertion{drafts: []job.Draft{draft()}}).queueInsert(batch)
 		if tries++; tries == 1 {
 			batch.Queue(`DO $$ BEGIN RAISE deadlock_detected; END $$`)
 		}

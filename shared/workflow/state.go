@@ -102,15 +102,15 @@ type Kind string
 
 // The things that happen to a workflow.
 const (
-	Begin     Kind = "begin" // it is created or retried
-	Cancel    Kind = "cancel"
-	Deadline  Kind = "deadline"
-	JobEnded  Kind = "job"
-	ChildEnd  Kind = "child"
-	Signalled Kind = "signal"
-	TimeUp    Kind = "timer" // of a sleep, or of a wait for a signal
-	Deferred  Kind = "ready" // a start that an earlier Advance had no budget for
-	Stop      Kind = "stop"  // a fan-out whose jobs an earlier transaction had no budget to cancel
+	Begin      Kind = "begin" // it is created or retried
+	Cancel     Kind = "cancel"
+	Deadline   Kind = "deadline"
+	JobEnded   Kind = "job"
+	ChildEnded Kind = "child"
+	Signalled  Kind = "signal"
+	TimeUp     Kind = "timer" // of a sleep, or of a wait for a signal
+	Deferred   Kind = "ready" // a start that an earlier Advance had no budget for
+	Stop       Kind = "stop"  // a fan-out whose jobs an earlier transaction had no budget to cancel
 )
 
 // Event is something that happened. One that speaks of an earlier run is ignored.
