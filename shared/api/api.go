@@ -20,7 +20,7 @@ type API struct {
 	http.Handler
 	store *store.Store
 
-	recentKeys             recentKeys
+	recentAccessKeys       recentAccessKeys
 	forTenants, forWorkers *capacity
 	draining               context.Context
 	drain                  context.CancelFunc

@@ -12,9 +12,9 @@ import (
 	"github.com/queueflow/queueflow/shared/job"
 )
 
-// A revoked key works for at most keyMemory, or for recheckInterval more in a wait that has begun.
+// A revoked key works for at most accessKeyMemory, or for recheckInterval more in a wait that has begun.
 const (
-	keyMemory       = 5 * time.Second
+	accessKeyMemory = 5 * time.Second
 	recheckInterval = 3 * time.Second
 )
 
@@ -28,7 +28,7 @@ func (a *API) Identify(ctx context.Context, token string) (Identity, error) {
 	if who, known := a.Credentials.tokens[hash]; known {
 		return who, nil
 	}
-	recent := a.recentKeys.current()
+	recent := a.recentAccessKeys.current()
 	if who, known := recent.Load(hash); known {
 		return who.(Identity), nil
 	}
@@ -46,18 +46,18 @@ func (a *API) Identify(ctx context.Context, token string) (Identity, error) {
 	return *who, nil
 }
 
-// recentKeys remembers stored keys, and forgets them all at once.
-type recentKeys struct {
+// recentAccessKeys remembers stored keys, and forgets them all at once.
+type recentAccessKeys struct {
 	mu    sync.Mutex
 	since time.Time
 	keys  *sync.Map
 }
 
-func (r *recentKeys) current() *sync.Map {
+func (r *recentAccessKeys) current() *sync.Map {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// By the wall clock, because the other may stand still while a function is frozen.
-	if now := time.Now().Round(0); now.Sub(r.since).Abs() > keyMemory {
+	if now := time.Now().Round(0); now.Sub(r.since).Abs() > accessKeyMemory {
 		r.since, r.keys = now, new(sync.Map)
 	}
 	return r.keys

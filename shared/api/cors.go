@@ -19,7 +19,7 @@ func allowOrigins(origins []string, next http.Handler) http.Handler {
 			header.Set("Access-Control-Expose-Headers", replayedHeader+", Retry-After")
 			if r.Method == http.MethodOptions {
 				header.Set("Access-Control-Allow-Methods", strings.Join(methods, ", "))
-				header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Last-Event-ID, Traceparent, "+keyHeader)
+				header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Last-Event-ID, Traceparent, "+idempotencyHeader)
 				header.Set("Access-Control-Max-Age", "3600")
 				w.WriteHeader(http.StatusNoContent)
 				return

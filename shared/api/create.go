@@ -10,12 +10,12 @@ import (
 )
 
 const (
-	keyHeader      = "Idempotency-Key"
-	replayedHeader = "Idempotent-Replayed"
+	idempotencyHeader = "Idempotency-Key"
+	replayedHeader    = "Idempotent-Replayed"
 )
 
 func (c *call) idempotencyKey() (string, error) {
-	return job.CleanKey(keyHeader, c.r.Header.Get(keyHeader))
+	return job.CleanIdempotencyKey(idempotencyHeader, c.r.Header.Get(idempotencyHeader))
 }
 
 func (c *call) markReplayed(replayed bool) {
@@ -41,7 +41,7 @@ func (a *API) createJob(c *call, in *job.CreateJob) (createdJob, error) {
 		return createdJob{}, err
 	}
 	if draft.IdempotencyKey = cmp.Or(draft.IdempotencyKey, key); key != "" && key != draft.IdempotencyKey {
-		return createdJob{}, fault.Invalidf("idempotency_key differs from the %s header; give only one", keyHeader)
+		return createdJob{}, fault.Invalidf("idempotency_key differs from the %s header; give only one", idempotencyHeader)
 	}
 	c.traceQueue(draft)
 	results, err := a.store.Enqueue(c, []job.Draft{draft})
@@ -117,8 +117,8 @@ func (a *API) createEach(c *call, in *createEach) (createdEach, error) {
 	if err := a.checkBatchSize(len(in.Jobs)); err != nil {
 		return createdEach{}, err
 	}
-	if c.r.Header.Get(keyHeader) != "" {
-		return createdEach{}, fault.Invalidf("the %s header does not apply here; give each job an idempotency_key", keyHeader)
+	if c.r.Header.Get(idempotencyHeader) != "" {
+		return createdEach{}, fault.Invalidf("the %s header does not apply here; give each job an idempotency_key", idempotencyHeader)
 	}
 	results := make([]createResult, len(in.Jobs))
 	drafts, traceparent := make([]job.Draft, 0, len(in.Jobs)), c.traceparent()

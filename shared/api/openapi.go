@@ -71,9 +71,9 @@ func (d *document) operation(r *route) *huma.Operation {
 		}
 		op.Parameters = append(op.Parameters, param)
 	}
-	if r.takesKey {
+	if r.takesIdempotencyKey {
 		op.Parameters = append(op.Parameters, &huma.Param{
-			Name: keyHeader, In: "header", Schema: text,
+			Name: idempotencyHeader, In: "header", Schema: text,
 			Description: "A repeat creates nothing, and gets the first answer with the header " + replayedHeader + ": true.",
 		})
 	}

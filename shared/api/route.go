@@ -31,7 +31,7 @@ type route struct {
 	method, path, name, summary string
 	audience                    audience
 	status                      int
-	takesKey                    bool
+	takesIdempotencyKey         bool
 	in, out                     reflect.Type
 	handle                      func(*call) error
 }
@@ -86,8 +86,8 @@ func (r *route) answers(status int) *route {
 	return r
 }
 
-func (r *route) keyed() *route {
-	r.takesKey = true
+func (r *route) idempotent() *route {
+	r.takesIdempotencyKey = true
 	return r
 }
 

@@ -8,8 +8,8 @@ import (
 func (a *API) routes() []*route {
 	const created = http.StatusCreated
 	return []*route{
-		tenant("POST /jobs", "createJob", "Create a job", a.createJob).answers(created).keyed(),
-		tenant("POST /jobs/batch", "createBatch", "Create jobs, all or none", a.createBatch).answers(created).keyed(),
+		tenant("POST /jobs", "createJob", "Create a job", a.createJob).answers(created).idempotent(),
+		tenant("POST /jobs/batch", "createBatch", "Create jobs, all or none", a.createBatch).answers(created).idempotent(),
 		tenant("POST /jobs/each", "createEach", "Create jobs, each on its own", a.createEach),
 		tenant("GET /jobs", "listJobs", "List jobs", a.listJobs),
 		tenant("GET /jobs/{id}", "getJob", "Get a job", a.getJob),
@@ -29,7 +29,7 @@ func (a *API) routes() []*route {
 		worker("POST /jobs/{id}/complete", "complete", "Complete a leased job", a.complete),
 		worker("POST /jobs/{id}/fail", "fail", "Fail a leased job", a.fail),
 
-		tenant("POST /workflows", "createWorkflow", "Create and start a workflow", a.createWorkflow).answers(created).keyed(),
+		tenant("POST /workflows", "createWorkflow", "Create and start a workflow", a.createWorkflow).answers(created).idempotent(),
 		tenant("GET /workflows", "listWorkflows", "List workflows", a.listWorkflows),
 		tenant("GET /workflows/{id}", "getWorkflow", "Get a workflow", a.getWorkflow),
 		tenant("DELETE /workflows/{id}", "deleteWorkflow", "Delete an ended workflow and its jobs", a.deleteWorkflow),
@@ -47,7 +47,7 @@ func (a *API) routes() []*route {
 		tenant("GET /cron/{id}/next", "previewCron", "List a schedule's next times", a.previewCron),
 		tenant("POST /cron/{id}/pause", "pauseCron", "Pause a schedule", a.pauseCron),
 		tenant("POST /cron/{id}/resume", "resumeCron", "Resume a schedule from now", a.resumeCron),
-		tenant("POST /cron/{id}/run", "runCron", "Create a schedule's job now", a.runCron).answers(created).keyed(),
+		tenant("POST /cron/{id}/run", "runCron", "Create a schedule's job now", a.runCron).answers(created).idempotent(),
 		tenant("PUT /cron/by-name/{name}", "putCronByName", "Create or redefine a schedule", a.putCronByName),
 		tenant("GET /cron/by-name/{name}", "getCronByName", "Get a schedule's full definition", a.getCronByName),
 		tenant("DELETE /cron/by-name/{name}", "deleteCronByName", "Delete a schedule by name", a.deleteCronByName),

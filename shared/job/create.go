@@ -37,7 +37,7 @@ func (c *CreateJob) Draft(tenant, defaultQueue string) (Draft, error) {
 	payload, payloadErr := CleanObject("payload", c.Payload, MaxObjectBytes)
 	metadata, metadataErr := CleanMetadata("metadata", c.Metadata)
 	settings, configErr := c.Config.Clean()
-	key, keyErr := CleanKey("idempotency_key", c.IdempotencyKey)
+	key, keyErr := CleanIdempotencyKey("idempotency_key", c.IdempotencyKey)
 	tags, tagsErr := CleanTags(c.Tags)
 	draft := Draft{
 		Tenant: tenant, Queue: *cmp.Or(c.Config.Queue, &defaultQueue), Task: c.Task,

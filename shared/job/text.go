@@ -56,8 +56,8 @@ func checkName(field, name string, maxBytes int) error {
 	return nil
 }
 
-// CleanKey trims an idempotency key and checks it. A blank key is no key.
-func CleanKey(field, key string) (string, error) {
+// CleanIdempotencyKey trims an idempotency key and checks it. A blank key is no key.
+func CleanIdempotencyKey(field, key string) (string, error) {
 	if key = strings.TrimSpace(key); key == "" {
 		return "", nil
 	}

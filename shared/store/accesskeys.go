@@ -13,8 +13,8 @@ import (
 	"github.com/queueflow/queueflow/shared/job"
 )
 
-// keyPrefix spares the database a lookup of tokens that cannot be ours, and lets scanners spot a leak.
-const keyPrefix = "qfk_"
+// accessKeyPrefix spares the database a lookup of tokens that cannot be ours, and lets scanners spot a leak.
+const accessKeyPrefix = "qfk_"
 
 // AccessKey describes a stored token, which is itself known only to its holder.
 type AccessKey struct {
@@ -26,11 +26,11 @@ type AccessKey struct {
 }
 
 const (
-	accessColumns = `tenant, read_only, tenant = '', queues`
-	keyColumns    = `id, label, ` + accessColumns + `, created_at, revoked_at`
+	accessColumns    = `tenant, read_only, tenant = '', queues`
+	accessKeyColumns = `id, label, ` + accessColumns + `, created_at, revoked_at`
 )
 
-var scanKey = pgx.RowToStructByPos[AccessKey]
+var scanAccessKey = pgx.RowToStructByPos[AccessKey]
 
 // CreateKey makes a token. This is the only time that it can be read.
 func (s *Store) CreateKey(ctx context.Context, label string, access job.Access) (key AccessKey, token string, err error) {
@@ -40,11 +40,11 @@ func (s *Store) CreateKey(ctx context.Context, label string, access job.Access) 
 	if err != nil {
 		return key, "", err
 	}
-	token = keyPrefix + rand.Text()
+	token = accessKeyPrefix + rand.Text()
 	hash := sha256.Sum256([]byte(token))
-	keys, err := query(ctx, s, scanKey, `
+	keys, err := query(ctx, s, scanAccessKey, `
 		INSERT INTO queueflow.access_keys (hash, label, tenant, read_only, queues) VALUES ($1, $2, $3, $4, $5)
-		RETURNING `+keyColumns, hash[:], label, access.Tenant, access.ReadOnly, access.Queues)
+		RETURNING `+accessKeyColumns, hash[:], label, access.Tenant, access.ReadOnly, access.Queues)
 	if err != nil {
 		return key, "", err
 	}
@@ -53,13 +53,13 @@ func (s *Store) CreateKey(ctx context.Context, label string, access job.Access) 
 
 // ListKeys returns every key, revoked ones too, oldest first.
 func (s *Store) ListKeys(ctx context.Context) ([]AccessKey, error) {
-	return query(ctx, s, scanKey, `SELECT `+keyColumns+` FROM queueflow.access_keys ORDER BY id`)
+	return query(ctx, s, scanAccessKey, `SELECT `+accessKeyColumns+` FROM queueflow.access_keys ORDER BY id`)
 }
 
 // RevokeKey ends a key for good. Revoking it again changes nothing.
 func (s *Store) RevokeKey(ctx context.Context, id int64) (AccessKey, error) {
-	keys, err := query(ctx, s, scanKey,
-		`UPDATE queueflow.access_keys SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1 RETURNING `+keyColumns, id)
+	keys, err := query(ctx, s, scanAccessKey,
+		`UPDATE queueflow.access_keys SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1 RETURNING `+accessKeyColumns, id)
 	if err != nil {
 		return AccessKey{}, err
 	}
@@ -69,7 +69,7 @@ func (s *Store) RevokeKey(ctx context.Context, id int64) (AccessKey, error) {
 	return keys[0], nil
 }
 
-type keyLookup struct {
+type accessLookup struct {
 	hash   [sha256.Size]byte
 	access *job.Access
 }
@@ -77,15 +77,15 @@ type keyLookup struct {
 // AccessOf returns what a stored token allows, or nil if it is unknown or revoked. Lookups are
 // grouped, so strangers who guess at tokens occupy one connection between them.
 func (s *Store) AccessOf(ctx context.Context, token string) (*job.Access, error) {
-	if !strings.HasPrefix(token, keyPrefix) {
+	if !strings.HasPrefix(token, accessKeyPrefix) {
 		return nil, nil
 	}
-	lookup := &keyLookup{hash: sha256.Sum256([]byte(token))}
-	err := s.keyLookups.do(urgent(ctx), lookup, 1, 0)
+	lookup := &accessLookup{hash: sha256.Sum256([]byte(token))}
+	err := s.accessLookups.do(urgent(ctx), lookup, 1, 0)
 	return lookup.access, err
 }
 
-func (s *Store) lookUpKeys(ctx context.Context, lockWait time.Duration, lookups []*keyLookup) error {
+func (s *Store) lookUpAccess(ctx context.Context, lockWait time.Duration, lookups []*accessLookup) error {
 	return s.runWaiting(ctx, lockWait, func(b *pgx.Batch) {
 		for _, l := range lookups {
 			b.Queue(`SELECT `+accessColumns+` FROM queueflow.access_keys WHERE hash = $1 AND revoked_at IS NULL`, l.hash[:]).

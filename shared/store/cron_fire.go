@@ -69,7 +69,7 @@ func (s *Store) fire(ctx context.Context, limit int, except []job.ID) ([]schedul
 		if err := t.flush(); err != nil || len(due.found) == 0 {
 			return err
 		}
-		in := insertion{keyScope: "cron"}
+		in := insertion{idempotencyScope: "cron"}
 		fired := 0
 		for started := time.Now(); fired < len(due.found) && time.Since(started) < fireBatchTime; fired++ {
 			c := &due.found[fired]

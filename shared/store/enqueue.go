@@ -45,8 +45,8 @@ func (s *Store) EnqueueOnce(ctx context.Context, key string, drafts []job.Draft)
 type insertion struct {
 	drafts []job.Draft
 	// These two are only for an insertion that runs alone.
-	keyScope string // the namespace of the drafts' idempotency keys, if not that of jobs
-	batchKey string
+	idempotencyScope string // the namespace of the drafts' idempotency keys, if not that of jobs
+	batchKey         string
 
 	results  []Enqueued
 	replayed bool
@@ -154,7 +154,7 @@ func (r *draftRows) queueInsert(b *pgx.Batch) {
 		$11::text[]::jsonb[], $12::text[]::jsonb[], $13, $14, $15, $16, $17, $18)`,
 		r.tenants, r.queues, r.tasks, r.slots, uuidsOf(r.ids), r.payloads, r.priorities.array(), r.runAts.array(),
 		r.configs.array(), r.metadatas.array(), r.extras.array(), r.steps.array(), r.keys.array(),
-		cmp.Or(first.keyScope, "job"), textOf(first.batchKey), secret, term, claimID,
+		cmp.Or(first.idempotencyScope, "job"), textOf(first.batchKey), secret, term, claimID,
 	).QueryRow(r.answer)
 }
 

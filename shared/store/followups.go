@@ -24,7 +24,7 @@ func (s *Store) applyReports(t *tx, settlements ...*settlement) error {
 	if len(parents) == 0 {
 		return nil
 	}
-	ids, _ := leaseKeys(parents)
+	ids, _ := idsAndSecrets(parents)
 	var tenants []pgtype.Text
 	t.Queue(`SELECT (SELECT tenant FROM queueflow.jobs WHERE id = parent) FROM unnest($1::uuid[]) parent`, ids).
 		Query(collect(&tenants, pgx.RowTo[pgtype.Text]))

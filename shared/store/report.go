@@ -76,7 +76,7 @@ func queueReports(b *pgx.Batch, settlements ...*settlement) *moves {
 	}
 	if max(len(heartbeats), len(completions), len(endings)) < len(all) {
 		// Each statement locks in id order, but together they would not.
-		ids, _ := leaseKeys(all)
+		ids, _ := idsAndSecrets(all)
 		b.Queue(`SELECT count(*) FROM (SELECT FROM queueflow.leases WHERE id = ANY ($1) ORDER BY id FOR UPDATE) l`, ids)
 	}
 	m := new(moves)
@@ -89,7 +89,7 @@ func queueReports(b *pgx.Batch, settlements ...*settlement) *moves {
 	return m
 }
 
-func leaseKeys(entries []*entry) (ids, secrets []pgtype.UUID) {
+func idsAndSecrets(entries []*entry) (ids, secrets []pgtype.UUID) {
 	ids, secrets = make([]pgtype.UUID, len(entries)), make([]pgtype.UUID, len(entries))
 	for i, e := range entries {
 		ids[i], secrets[i] = uuidOf(e.id), uuidOf(e.secret)
@@ -101,7 +101,7 @@ func queueHeartbeats(b *pgx.Batch, entries []*entry) {
 	if len(entries) == 0 {
 		return
 	}
-	ids, secrets := leaseKeys(entries)
+	ids, secrets := idsAndSecrets(entries)
 	secs := make([]int32, len(entries))
 	for i, e := range entries {
 		secs[i] = int32(*e.ExtendSecs)
@@ -126,7 +126,7 @@ func queueCompletions(b *pgx.Batch, entries []*entry, m *moves) {
 	if len(entries) == 0 {
 		return
 	}
-	ids, secrets := leaseKeys(entries)
+	ids, secrets := idsAndSecrets(entries)
 	var results sparse[pgtype.Text]
 	for i, e := range entries {
 		results.set(i, objectOf(e.Result))
@@ -146,7 +146,7 @@ func queueEndings(b *pgx.Batch, entries []*entry, m *moves) {
 	if len(entries) == 0 {
 		return
 	}
-	ids, secrets := leaseKeys(entries)
+	ids, secrets := idsAndSecrets(entries)
 	outcomes, delays := make([]string, len(entries)), make([]*float64, len(entries))
 	var messages, reasons sparse[pgtype.Text]
 	for i, e := range entries {

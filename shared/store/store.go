@@ -34,7 +34,7 @@ type Store struct {
 	reports                                 group[*settlement]
 	creations                               group[*NewWorkflow]
 	pings                                   group[struct{}]
-	keyLookups                              group[*keyLookup]
+	accessLookups                           group[*accessLookup]
 	waitlists                               waitlists
 	cursors                                 cursors
 	jobWatchers, flowWatchers, feedWatchers watchers
@@ -55,7 +55,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	s.enqueues.commit = s.insert
 	s.reports.commit = s.settle
 	s.creations.commit = s.createWorkflows
-	s.keyLookups.commit, s.pings.commit = s.lookUpKeys, s.ping
+	s.accessLookups.commit, s.pings.commit = s.lookUpAccess, s.ping
 	s.waitlists.init(s.promising)
 	s.jobWatchers.probe, s.flowWatchers.probe, s.feedWatchers.probe = s.statuses, s.progressVersions, s.feedVersions
 	s.notifier.init(s.notify, opts.Freezes)

@@ -44,7 +44,7 @@ func (s *Store) explainRefusals(ctx context.Context, st *settlement) error {
 	if len(refused) == 0 {
 		return nil
 	}
-	ids, secrets := leaseKeys(refused)
+	ids, secrets := idsAndSecrets(refused)
 	var standings []standing
 	err := s.run(context.WithoutCancel(ctx), func(b *pgx.Batch) {
 		b.Queue(standingSQL, ids, secrets).Query(collect(&standings, pgx.RowToStructByPos[standing]))

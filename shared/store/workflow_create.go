@@ -29,7 +29,7 @@ func (s *Store) CreateWorkflow(ctx context.Context, w NewWorkflow) (Enqueued, er
 func (s *Store) createWorkflows(ctx context.Context, lockWait time.Duration, workflows []*NewWorkflow) error {
 	return s.transactWaiting(ctx, lockWait, func(t *tx) error {
 		ids := job.NewIDs(len(workflows))
-		holders, err := takeWorkflowKeys(t, workflows, ids)
+		holders, err := takeIdempotencyKeys(t, workflows, ids)
 		if err != nil {
 			return err
 		}
@@ -45,9 +45,9 @@ func (s *Store) createWorkflows(ctx context.Context, lockWait time.Duration, wor
 	})
 }
 
-// takeWorkflowKeys returns the id to answer with for each workflow. It needs a round trip only if
+// takeIdempotencyKeys returns the id to answer with for each workflow. It needs a round trip only if
 // one has a key.
-func takeWorkflowKeys(t *tx, workflows []*NewWorkflow, ids []job.ID) ([]pgtype.UUID, error) {
+func takeIdempotencyKeys(t *tx, workflows []*NewWorkflow, ids []job.ID) ([]pgtype.UUID, error) {
 	holders, tenants := uuidsOf(ids), make([]string, len(workflows))
 	var keys sparse[pgtype.Text]
 	for i, w := range workflows {
