@@ -88,13 +88,6 @@ func (s *Store) fire(ctx context.Context, limit int, except []job.ID) ([]schedul
 	return due.found, err
 }
 
-// queueJobs creates jobs as part of a larger transaction.
-func (s *Store) queueJobs(t *tx, in *insertion) {
-	rows := newDraftRows(in)
-	rows.queueInsert(t.Batch)
-	t.afterCommit(func() { s.inserted(rows) })
-}
-
 // The rows are found by id and their values by position, which leaves the planner no join to choose.
 const saveScheduleStatesSQL = `
 UPDATE queueflow.schedules c SET (paused, ended, next_run_at, last_enqueued_at) = (

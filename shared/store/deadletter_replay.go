@@ -120,8 +120,7 @@ func (s *Store) replay(ctx context.Context, letterIDs []int64, runAt func(int) t
 			return err
 		}
 
-		rows := newDraftRows(&in)
-		rows.queueInsert(t.Batch)
+		rows := s.queueJobs(t, &in)
 		t.Queue(`
 			UPDATE queueflow.dead_letters
 			SET replayed_at = clock_timestamp(), replay_job_id = ($2::uuid[])[array_position($1::bigint[], id)]
@@ -129,7 +128,6 @@ func (s *Store) replay(ctx context.Context, letterIDs []int64, runAt func(int) t
 		for i, id := range locked {
 			replayed = append(replayed, Replayed{id, rows.ids[i]})
 		}
-		t.afterCommit(func() { s.inserted(rows) })
 		return nil
 	})
 	return replayed, err

@@ -187,3 +187,11 @@ func (r *draftRows) answer(row pgx.Row) error {
 	}
 	return nil
 }
+
+// queueJobs creates jobs as part of a larger transaction.
+func (s *Store) queueJobs(t *tx, in *insertion) *draftRows {
+	rows := newDraftRows(in)
+	rows.queueInsert(t.Batch)
+	t.afterCommit(func() { s.inserted(rows) })
+	return rows
+}

@@ -41,9 +41,7 @@ func (s *Store) applyReports(t *tx, settlements ...*settlement) error {
 		}
 	}
 	if len(drafts) > 0 {
-		rows := newDraftRows(&insertion{drafts: drafts})
-		rows.queueInsert(t.Batch)
-		t.afterCommit(func() { s.inserted(rows) })
+		s.queueJobs(t, &insertion{drafts: drafts})
 	}
 	return nil
 }

@@ -172,15 +172,13 @@ func (a *advancer) recordJobs(f *flow, starts []workflow.Jobs) error {
 
 func (a *advancer) queueDrafts() *draftRows {
 	w := &a.writes
-	rows := newDraftRows(&insertion{drafts: w.drafts})
-	rows.queueInsert(a.Batch)
+	rows := a.store.queueJobs(a.tx, &insertion{drafts: w.drafts})
 	for i, node := range w.draftNodes {
 		if node != nil {
 			node.JobID = rows.ids[i]
 		}
 	}
 	w.drafts, w.draftNodes, w.draftBytes = nil, nil, 0
-	a.afterCommit(func() { a.store.inserted(rows) })
 	return rows
 }
 
