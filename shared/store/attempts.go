@@ -31,14 +31,3 @@ func (s *Store) Attempts(ctx context.Context, tenant string, id job.ID) (job.His
 	})
 	return h, err
 }
-
-// queueProgress records the progress and logs of a heartbeat, if it has any.
-func queueProgress(b *pgx.Batch, e *entry) {
-	var progress string
-	if !e.Progress.IsZero() {
-		progress = string(e.Progress.Value)
-	}
-	if progress != "" || len(e.Logs) > 0 {
-		b.Queue(`SELECT queueflow.record_run($1, $2, $3, $4, $5)`, uuidOf(e.id), uuidOf(e.secret), textOf(progress), []string(e.Logs), job.MaxLogLines)
-	}
-}

@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
 )
 
@@ -70,20 +69,6 @@ func scanJobAnd(row pgx.CollectableRow, more ...any) (job.Job, error) {
 		return job.Job{}, err
 	}
 	return r.job()
-}
-
-// owned returns the one row that a lookup found, if it is the tenant's.
-func owned[T any](found []T, err error, resource string, id any, isTenants func(T) bool) (T, error) {
-	var none T
-	switch {
-	case err != nil:
-		return none, err
-	case len(found) == 0:
-		return none, fault.Missing(resource, id)
-	case !isTenants(found[0]):
-		return none, fault.ErrForbidden
-	}
-	return found[0], nil
 }
 
 // Job returns one of the tenant's jobs.

@@ -171,33 +171,13 @@ func queueEndings(b *pgx.Batch, entries []*entry, m *moves) {
 // outcomeOf says how the table `attempts` records an action.
 var outcomeOf = map[job.Action]string{job.Fail: "failed", job.Release: "released"}
 
-// moves is what a transaction did to jobs, kept until it has committed.
-type moves struct {
-	ids                      []job.ID
-	ranSecs                  []float64
-	wake                     []string // waitlists
-	handedBack               []string // queues in which a job went back to its old place
-	completed, retried, dead int
-}
-
-// add records that the entries at the positions, which count from 1, were applied.
-func (m *moves) add(entries []*entry, positions []int32, ranSecs []float64, wake []string) {
-	for _, n := range positions {
-		entries[n-1].applied = true
-		m.ids = append(m.ids, entries[n-1].id)
+// queueProgress records the progress and logs of a heartbeat, if it has any.
+func queueProgress(b *pgx.Batch, e *entry) {
+	var progress string
+	if !e.Progress.IsZero() {
+		progress = string(e.Progress.Value)
 	}
-	m.ranSecs, m.wake = append(m.ranSecs, ranSecs...), append(m.wake, wake...)
-}
-
-func (s *Store) moved(m *moves) {
-	s.activity.JobsCompleted.Add(float64(m.completed))
-	s.activity.JobsRetried.Add(float64(m.retried))
-	s.activity.JobsFailed.Add(float64(m.dead))
-	s.activity.JobsDeadLettered.Add(float64(m.dead))
-	for _, secs := range m.ranSecs {
-		s.activity.HandlerDuration.Observe(secs)
+	if progress != "" || len(e.Logs) > 0 {
+		b.Queue(`SELECT queueflow.record_run($1, $2, $3, $4, $5)`, uuidOf(e.id), uuidOf(e.secret), textOf(progress), []string(e.Logs), job.MaxLogLines)
 	}
-	s.jobWatchers.touch(m.ids...)
-	s.cursors.lift(m.handedBack...)
-	s.wake(m.wake...)
 }

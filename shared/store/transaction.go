@@ -2,15 +2,11 @@ package store
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-
-	"github.com/queueflow/queueflow/shared/fault"
 )
 
 const (
@@ -22,14 +18,6 @@ const (
 	impatient = 50 * time.Millisecond
 
 	maxDeadlockRetries = 5
-)
-
-// SQLSTATE codes.
-const (
-	codeDeadlock           = "40P01"
-	codeLockTimeout        = "55P03"
-	codeTooManyConnections = "53300"
-	codeReadOnly           = "25006"
 )
 
 const (
@@ -141,59 +129,4 @@ func (s *Store) withConn(ctx context.Context, fn func(*pgxpool.Conn) error) erro
 		return unavailable("database unavailable", err)
 	}
 	return err
-}
-
-func unavailable(detail string, cause error) error {
-	return &fault.Error{Kind: fault.Unavailable, Detail: detail, Cause: cause}
-}
-
-// isOutage tells trouble with the database from trouble with the work, which includes a lock that it needs.
-func isOutage(err error) bool {
-	return fault.KindOf(err) == fault.Unavailable && sqlState(err) != codeLockTimeout
-}
-
-func sqlState(err error) string {
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return e.Code
-	}
-	return ""
-}
-
-// rolledBack reports whether the database itself refused a transaction, which proves that nothing
-// was committed. After any other error the outcome is unknown.
-func rolledBack(err error) bool {
-	e, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && e.SeverityUnlocalized == "ERROR"
-}
-
-// collect is a batch callback that replaces *out with the scanned rows.
-func collect[T any](out *[]T, scan pgx.RowToFunc[T]) func(pgx.Rows) error {
-	return func(rows pgx.Rows) (err error) {
-		*out, err = pgx.CollectRows(rows, scan)
-		return err
-	}
-}
-
-// into is a batch callback that scans a statement's one row.
-func into(dest ...any) func(pgx.Row) error {
-	return func(row pgx.Row) error { return row.Scan(dest...) }
-}
-
-// query runs one statement and returns its rows.
-func query[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
-	var out []T
-	err := s.run(ctx, func(b *pgx.Batch) { b.Queue(sql, args...).Query(collect(&out, scan)) })
-	return out, err
-}
-
-// queryValue runs one statement that gives one value.
-func queryValue[T any](ctx context.Context, s *Store, sql string, args ...any) (T, error) {
-	var value T
-	err := s.run(ctx, func(b *pgx.Batch) { b.Queue(sql, args...).QueryRow(into(&value)) })
-	return value, err
-}
-
-// exec runs one statement that gives nothing.
-func (s *Store) exec(ctx context.Context, sql string, args ...any) error {
-	return s.run(ctx, func(b *pgx.Batch) { b.Queue(sql, args...) })
 }

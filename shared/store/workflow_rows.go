@@ -1,5 +1,10 @@
 package store
 
+import (
+	"github.com/queueflow/queueflow/shared/job"
+	"github.com/queueflow/queueflow/shared/workflow"
+)
+
 // The statements that write flowWrites. Times are set here, by the database's clock. An update
 // finds its rows first and joins on their addresses, which leaves the planner no other way.
 
@@ -55,3 +60,48 @@ SELECT * FROM queueflow.cancel_jobs(ARRAY(
 	SELECT j.id FROM json_to_recordset($1::json) AS s (workflow_id uuid, number integer, run integer),
 	     queueflow.jobs_of_step(s.workflow_id, s.number, s.run) j
 ), '{pending,retrying,running}', $2)`
+
+type flowRow struct {
+	ID job.ID `json:"id"`
+	workflow.State
+}
+
+type newFlowRow struct {
+	Header      flowHeader     `json:",embed"`
+	State       workflow.State `json:",embed"`
+	Name        string         `json:"name"`
+	Metadata    string         `json:"metadata"`
+	TimeoutSecs *int32         `json:"timeout_secs"`
+	StepCount   int32          `json:"step_count"`
+	Size        int            `json:"size"`
+}
+
+type nodeRow struct {
+	WorkflowID job.ID `json:"workflow_id"`
+	*workflow.Node
+}
+
+type newStepRow struct {
+	Row        nodeRow `json:",embed"`
+	Signal     *string `json:"signal,omitzero"`
+	Dependents []int32 `json:"dependents"`
+	Definition string  `json:"definition"`
+}
+
+type partRow struct {
+	WorkflowID job.ID `json:"workflow_id"`
+	Seq        int64  `json:"seq"`
+	Members    string `json:"members"`
+}
+
+type noteRow struct {
+	RootID     job.ID        `json:"root_id"`
+	WorkflowID job.ID        `json:"workflow_id"`
+	Kind       workflow.Kind `json:"kind"`
+	Step       int32         `json:"step"`
+	Run        int32         `json:"run"`
+	Item       *int32        `json:"item,omitzero"`
+	Reason     string        `json:"reason,omitzero"`
+	Subject    job.ID        `json:"subject,omitzero"`
+	DelaySecs  int32         `json:"delay_secs"`
+}

@@ -35,51 +35,6 @@ type flowWrites struct {
 	draftBytes int
 }
 
-type flowRow struct {
-	ID job.ID `json:"id"`
-	workflow.State
-}
-
-type newFlowRow struct {
-	Header      flowHeader     `json:",embed"`
-	State       workflow.State `json:",embed"`
-	Name        string         `json:"name"`
-	Metadata    string         `json:"metadata"`
-	TimeoutSecs *int32         `json:"timeout_secs"`
-	StepCount   int32          `json:"step_count"`
-	Size        int            `json:"size"`
-}
-
-type nodeRow struct {
-	WorkflowID job.ID `json:"workflow_id"`
-	*workflow.Node
-}
-
-type newStepRow struct {
-	Row        nodeRow `json:",embed"`
-	Signal     *string `json:"signal,omitzero"`
-	Dependents []int32 `json:"dependents"`
-	Definition string  `json:"definition"`
-}
-
-type partRow struct {
-	WorkflowID job.ID `json:"workflow_id"`
-	Seq        int64  `json:"seq"`
-	Members    string `json:"members"`
-}
-
-type noteRow struct {
-	RootID     job.ID        `json:"root_id"`
-	WorkflowID job.ID        `json:"workflow_id"`
-	Kind       workflow.Kind `json:"kind"`
-	Step       int32         `json:"step"`
-	Run        int32         `json:"run"`
-	Item       *int32        `json:"item,omitzero"`
-	Reason     string        `json:"reason,omitzero"`
-	Subject    job.ID        `json:"subject,omitzero"`
-	DelaySecs  int32         `json:"delay_secs"`
-}
-
 // record turns one workflow's outcome into rows.
 func (a *advancer) record(f *flow, out *workflow.Outcome) error {
 	w := &a.writes
@@ -226,45 +181,5 @@ func (s *Store) advanced(w *flowWrites) {
 	}
 	if slices.ContainsFunc(w.notes, func(n noteRow) bool { return n.DelaySecs == 0 }) {
 		s.wake(notesWaitlist)
-	}
-}
-
-// flowCounts is a row of count_deltas.
-type flowCounts struct {
-	Tenant      string `json:"tenant"`
-	Running     int    `json:"running"`
-	Completed   int    `json:"completed"`
-	Failed      int    `json:"failed"`
-	Cancelled   int    `json:"cancelled"`
-	newlyFailed int
-}
-
-func (w *flowWrites) count(tenant string, from, to workflow.Status) {
-	if from == to {
-		return
-	}
-	if w.counts == nil {
-		w.counts = map[string]*flowCounts{}
-	}
-	c := cmp.Or(w.counts[tenant], &flowCounts{Tenant: tenant})
-	w.counts[tenant] = c
-	*c.column(from)--
-	if *c.column(to)++; c.column(to) == &c.Failed {
-		c.newlyFailed++
-	}
-}
-
-func (c *flowCounts) column(status workflow.Status) *int {
-	switch status {
-	case workflow.Running:
-		return &c.Running
-	case workflow.Completed:
-		return &c.Completed
-	case workflow.Failed, workflow.PartiallyFailed:
-		return &c.Failed
-	case workflow.Cancelled:
-		return &c.Cancelled
-	default:
-		return new(int)
 	}
 }
