@@ -42,7 +42,7 @@ func decodeBody(c *call, into any, opts json.Options) error {
 	case string(body) == "null": // which would otherwise read as a filter that matches everything
 		return fault.Invalidf("the request body must be a JSON object")
 	}
-	return explain(json.Unmarshal(body, into, opts), "the request body")
+	return wordJSONError(json.Unmarshal(body, into, opts), "the request body")
 }
 
 func readBody(c *call, buffer *bytes.Buffer) error {
@@ -84,7 +84,7 @@ type alone[T any] struct {
 func (a *alone[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	raw, err := decoder.ReadValue()
 	if err == nil {
-		a.err = explain(json.Unmarshal(raw, &a.value, decoder.Options()), "the item")
+		a.err = wordJSONError(json.Unmarshal(raw, &a.value, decoder.Options()), "the item")
 	}
 	return err
 }

@@ -102,3 +102,11 @@ func (a *API) replayDeadLetters(c *call, in *replayDeadLetters) (replayedDeadLet
 	}
 	return out, err
 }
+
+func (a *API) deleteDeadLetter(c *call, _ *none) (none, error) {
+	id, err := c.deadLetterID()
+	if err != nil {
+		return none{}, err
+	}
+	return none{}, a.store.DeleteDeadLetter(c, c.Tenant, id)
+}

@@ -88,20 +88,12 @@ func (a *API) promoteJob(c *call, _ *none) (none, error) { return c.act("job", a
 
 func (a *API) cancelJob(c *call, _ *none) (none, error) { return c.act("job", a.store.Cancel) }
 
-type cancelJobs struct {
-	Bulk
-	Status *job.Status `json:"status,omitzero" enum:"pending,retrying,running" doc:"Default: all three."`
-}
+func (a *API) deleteJob(c *call, _ *none) (none, error) { return c.act("job", a.store.DeleteJob) }
 
-type cancelledJobs struct {
-	Cancelled int `json:"cancelled" doc:"Less than the limit only when no more match."`
-}
-
-func (a *API) cancelJobs(c *call, in *cancelJobs) (cancelledJobs, error) {
-	statuses, err := oneOrAll(in.Status, [3]job.Status{job.Pending, job.Retrying, job.Running})
-	if err = cmp.Or(in.Check(), err); err != nil {
-		return cancelledJobs{}, err
+func (a *API) explainJob(c *call, _ *none) (job.Explanation, error) {
+	id, err := c.id("job")
+	if err != nil {
+		return job.Explanation{}, err
 	}
-	n, err := a.store.CancelMatching(c, c.Tenant, in.Filter, statuses, a.bulkLimit(&in.Bulk))
-	return cancelledJobs{n}, err
+	return a.store.Explain(c, c.Tenant, id)
 }

@@ -15,5 +15,5 @@ func Spec() (asJSON, asYAML []byte, err error) {
 // Decode reads JSON as a create route reads its body, and refuses it in the same words. whole is
 // what to call the top-level value.
 func Decode(text []byte, into any, whole string) error {
-	return explain(json.Unmarshal(text, into, rejectUnknown), whole)
+	return wordJSONError(json.Unmarshal(text, into, rejectUnknown), whole)
 }

@@ -2,9 +2,7 @@ package api
 
 import (
 	"math"
-	"slices"
 
-	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
 	"github.com/queueflow/queueflow/shared/store"
 )
@@ -51,23 +49,4 @@ func clamp(n *int, fallback, low, high int) int {
 		fallback = *n
 	}
 	return job.Clamp(fallback, low, high)
-}
-
-// Bulk is the filter of an action on many rows.
-type Bulk struct {
-	job.Filter
-	Limit *int `json:"limit,omitzero" doc:"Default 100, clamped to the server's largest batch."`
-}
-
-func (a *API) bulkLimit(b *Bulk) int { return clamp(b.Limit, 100, 1, a.MaxBatch) }
-
-// oneOrAll reads the status of a bulk action, which can apply to three.
-func oneOrAll(status *job.Status, allowed [3]job.Status) ([]job.Status, error) {
-	if status == nil {
-		return allowed[:], nil
-	}
-	if !slices.Contains(allowed[:], *status) {
-		return nil, fault.Invalidf("status must be %s, %s or %s", allowed[0], allowed[1], allowed[2])
-	}
-	return []job.Status{*status}, nil
 }

@@ -51,11 +51,3 @@ func (a *API) deleteKeySettings(c *call, _ *none) (none, error) {
 	}
 	return none{}, a.store.SetKeySettings(c, c.Tenant, queue, key, nil)
 }
-
-func (a *API) explainJob(c *call, _ *none) (job.Explanation, error) {
-	id, err := c.id("job")
-	if err != nil {
-		return job.Explanation{}, err
-	}
-	return a.store.Explain(c, c.Tenant, id)
-}

@@ -104,3 +104,7 @@ func (a *API) signalWorkflow(c *call, in *job.Object) (none, error) {
 	}
 	return none{}, a.store.Signal(c, c.Tenant, id, name, body)
 }
+
+func (a *API) deleteWorkflow(c *call, _ *none) (none, error) {
+	return c.act("workflow", a.store.DeleteWorkflow)
+}

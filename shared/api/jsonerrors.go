@@ -18,9 +18,9 @@ import (
 	"github.com/queueflow/queueflow/shared/job"
 )
 
-// explain turns a JSON decoding error into one that names the field and the cause in the API's
+// wordJSONError turns a JSON decoding error into one that names the field and the cause in the API's
 // terms. whole is what to call the top-level value.
-func explain(err error, whole string) error {
+func wordJSONError(err error, whole string) error {
 	if err == nil {
 		return nil
 	}
