@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/queueflow/queueflow/shared/job"
-	"github.com/queueflow/queueflow/shared/store"
 )
 
 func (a *API) getJob(c *call, _ *none) (job.Job, error) {
@@ -32,7 +31,7 @@ func (a *API) listJobs(c *call, in *jobQuery) (jobPage, error) {
 	if err = cmp.Or(err, in.Check()); err != nil {
 		return jobPage{}, err
 	}
-	page, err := a.store.Jobs(c, c.Tenant, in.Filter, narrow(store.AllStatuses, in.Status), paging)
+	page, err := a.store.Jobs(c, c.Tenant, in.Filter, narrow(job.Statuses, in.Status), paging)
 	return jobPage{page.Items, pageInfo(paging, page)}, err
 }
 

@@ -70,7 +70,7 @@ func (v *visit) jobs() error {
 	p := &jobsPage{SearchedJobs: store.SearchedJobs, SearchedChars: store.SearchedChars}
 	f := &p.Filter
 	filterErr := v.filter(f)
-	statuses, statusErr := oneOrAll(store.AllStatuses, f.Status)
+	statuses, statusErr := oneOrAll(job.Statuses, f.Status)
 	paging, err := v.paging()
 	if err = cmp.Or(filterErr, statusErr, err); err != nil {
 		return err
@@ -84,7 +84,7 @@ func (v *visit) jobs() error {
 	if err != nil {
 		return err
 	}
-	p.Tabs = tabsOf(store.AllStatuses, census)
+	p.Tabs = tabsOf(job.Statuses, census)
 	return v.show("jobs", "Jobs", p)
 }
 

@@ -31,33 +31,6 @@ func (f *Filter) Check() error {
 		checkIfSet(CheckName, "idempotency_key", f.IdempotencyKey))
 }
 
-// Cause chooses dead letters by how their jobs failed.
-type Cause struct {
-	Reason        *string `json:"reason,omitzero" enum:"max_attempts_exceeded,non_retryable,handler_not_found"`
-	ErrorContains *string `json:"error_contains,omitzero" doc:"Literal text, in any case."`
-	ErrorEquals   *string `json:"error_equals,omitzero" doc:"The whole error, exactly as a group shows it."`
-}
-
-// LetterFilter chooses a tenant's dead letters. Its times are those of the letters, not of their jobs.
-type LetterFilter struct {
-	Filter
-	Cause
-}
-
-// Check refuses what no dead letter could have.
-func (f *LetterFilter) Check() error {
-	return cmp.Or(f.Filter.Check(), checkIfSet(checkReason, "reason", f.Reason),
-		checkIfSet(CheckSearch, "error_contains", f.ErrorContains), checkIfSet(checkStorable, "error_equals", f.ErrorEquals))
-}
-
-func checkReason(field, reason string) error {
-	switch reason {
-	case "max_attempts_exceeded", "non_retryable", "handler_not_found":
-		return nil
-	}
-	return fault.Invalidf("%s must be max_attempts_exceeded, non_retryable or handler_not_found", field)
-}
-
 // CheckSearch is laxer than CheckName, since errors have line breaks and replacement characters.
 func CheckSearch(field, text string) error {
 	switch {

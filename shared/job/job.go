@@ -16,6 +16,9 @@ const (
 	Cancelled Status = "cancelled"
 )
 
+// Statuses are all of them.
+var Statuses = []Status{Pending, Retrying, Running, Completed, Failed, Cancelled}
+
 // LiveStatuses are the statuses that are not final.
 var LiveStatuses = []Status{Pending, Retrying, Running}
 
@@ -90,49 +93,4 @@ type Event struct {
 	Task   string    `json:"task_name"`
 	Status Status    `json:"status" enum:"pending,running,retrying,completed,failed,cancelled"`
 	At     time.Time `json:"at"`
-}
-
-// DeadLetter records a job that failed for good.
-type DeadLetter struct {
-	ID          int64      `json:"id"`
-	JobID       ID         `json:"job_id"`
-	Queue       string     `json:"queue_name,omitzero"`
-	Task        string     `json:"task_name,omitzero"`
-	Reason      string     `json:"reason"`
-	Error       string     `json:"error_message,omitzero"`
-	Tenant      string     `json:"tenant_id,omitzero"`
-	CreatedAt   time.Time  `json:"created_at"`
-	ReplayedAt  *time.Time `json:"replayed_at,omitzero"`
-	ReplayJobID *ID        `json:"replay_job_id,omitzero"`
-}
-
-// QueueStats describes one tenant's part of a queue.
-type QueueStats struct {
-	Queue         string `json:"queue"`
-	Pending       int64  `json:"pending" doc:"Jobs that are due and waiting."`
-	Scheduled     int64  `json:"scheduled" doc:"Jobs that are due later."`
-	Running       int64  `json:"running"`
-	OldestAgeSecs *int64 `json:"oldest_pending_age_secs,omitzero"`
-	Paused        bool   `json:"paused"`
-}
-
-// Stats counts what is stored for a tenant, so retention lowers it.
-type Stats struct {
-	JobsCreated        int64 `json:"jobs_created"`
-	JobsCompleted      int64 `json:"jobs_completed"`
-	JobsFailed         int64 `json:"jobs_failed"`
-	JobsRetried        int64 `json:"jobs_retried"`
-	JobsDeadLettered   int64 `json:"jobs_dead_lettered"`
-	WorkflowsCreated   int64 `json:"workflows_created"`
-	WorkflowsCompleted int64 `json:"workflows_completed"`
-	WorkflowsFailed    int64 `json:"workflows_failed"`
-}
-
-// LetterGroup counts the dead letters that share a task and an error.
-type LetterGroup struct {
-	Task     string    `json:"task_name"`
-	Error    string    `json:"error_message"`
-	Count    int       `json:"count"`
-	OldestAt time.Time `json:"oldest_at"`
-	NewestAt time.Time `json:"newest_at"`
 }

@@ -36,7 +36,7 @@ func (d *Definition) Plan(tenant, name, defaultQueue string) (*Plan, error) {
 	}
 	return &Plan{
 		Tenant: tenant, Name: name, expr: d.Expr, defaultQueue: defaultQueue, timing: timing,
-		job: job.MemberOf("", &template).Value,
+		job: job.Encode(&template),
 	}, nil
 }
 

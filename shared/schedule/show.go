@@ -40,7 +40,7 @@ func (s *Schedule) Show() FullCron {
 			ID: s.ID, Name: s.Name, Expr: s.Expr, Task: template.Task, Payload: orEmpty(draft.Payload), Queue: template.Config.Queue,
 			Tenant: s.Tenant, Enabled: s.enabled(), NextRunAt: s.NextRunAt, LastEnqueuedAt: s.LastEnqueuedAt, CreatedAt: s.CreatedAt,
 		},
-		Timezone: s.Timezone, Metadata: job.WithExtras(orEmpty(draft.Metadata), job.MemberOf("", &draft.Extras).Value),
+		Timezone: s.Timezone, Metadata: job.WithExtras(orEmpty(draft.Metadata), job.Encode(&draft.Extras)),
 	}
 	if template.Config != (job.ConfigInput{Queue: template.Config.Queue}) {
 		shown.Config = new(template.Config.Full())

@@ -178,10 +178,10 @@ func TestReadsDoNotGrowWithHistory(t *testing.T) {
 	}
 	byTask := job.Filter{Task: &rare}
 	reads := map[string]func(){
-		"all":      list(job.Filter{}, AllStatuses...),
-		"by queue": list(job.Filter{Queue: &rare}, AllStatuses...),
-		"by task":  list(job.Filter{Task: &rare}, AllStatuses...),
-		"by time":  list(job.Filter{CreatedBefore: new(job.Time(time.Now()))}, AllStatuses...),
+		"all":      list(job.Filter{}, job.Statuses...),
+		"by queue": list(job.Filter{Queue: &rare}, job.Statuses...),
+		"by task":  list(job.Filter{Task: &rare}, job.Statuses...),
+		"by time":  list(job.Filter{CreatedBefore: new(job.Time(time.Now()))}, job.Statuses...),
 		"stats":    func() { must(m.Stats(m.ctx, acme)) },
 		"queues":   func() { must(m.Queues(m.ctx, acme)) },
 		"scrape":   func() { must(m.Snapshot(m.ctx)) },
@@ -225,7 +225,7 @@ func TestAQueueWithCountlessTasksStaysListable(t *testing.T) {
 	b.drain(job.Fail)
 	for _, i := range []int{0, 199, 200, 499} {
 		filter := job.Filter{Task: &drafts[i].Task}
-		jobs := must(b.Jobs(b.ctx, acme, filter, AllStatuses, Paging{Limit: 10})).Items
+		jobs := must(b.Jobs(b.ctx, acme, filter, job.Statuses, Paging{Limit: 10})).Items
 		letters := must(b.DeadLetters(b.ctx, acme, job.LetterFilter{Filter: filter}, nil, Paging{Limit: 10})).Items
 		require.Equal(t, []any{1, 1, results[i].ID, results[i].ID}, []any{len(jobs), len(letters), jobs[0].ID, letters[0].JobID})
 	}

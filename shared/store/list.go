@@ -9,9 +9,6 @@ import (
 	"github.com/queueflow/queueflow/shared/job"
 )
 
-// AllStatuses matches every job.
-var AllStatuses = []job.Status{job.Pending, job.Retrying, job.Running, job.Completed, job.Failed, job.Cancelled}
-
 // pageSQL selects columns of the rows that `matching` finds, after skipping as many as the argument
 // skipArg says, and for as long as their sizes fit the reply budget. Each ends with how
 // many there were without that budget.

@@ -161,7 +161,7 @@ func (m *model) pause(t *rapid.T) {
 }
 
 func (m *model) check(t *rapid.T) {
-	page := must(m.Jobs(m.ctx, m.tenant, job.Filter{}, AllStatuses, Paging{Limit: 1000, Ascending: true}))
+	page := must(m.Jobs(m.ctx, m.tenant, job.Filter{}, job.Statuses, Paging{Limit: 1000, Ascending: true}))
 	require.Len(t, page.Items, len(m.jobs))
 	want := job.Stats{JobsCreated: int64(len(m.jobs))}
 	for i, j := range m.jobs {

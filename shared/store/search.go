@@ -64,7 +64,7 @@ func (q jobSearch) sql(order string) string {
 			SELECT holder FROM queueflow.idempotency_keys WHERE tenant = @tenant AND key = @idempotency_key))`, order)
 	case q.WorkflowID != nil:
 		return q.amongSQL(`workflow_id = @workflow_id`, order)
-	case q.markedSQL() != "" && len(q.statuses) == len(AllStatuses):
+	case q.markedSQL() != "" && len(q.statuses) == len(job.Statuses):
 		// Every job is on some shelf, so there is nothing to hop between.
 		return mergedSQL([]string{eachKindSQL([]string{q.plainScanSQL(q.markedSQL(), order)})}, order)
 	}

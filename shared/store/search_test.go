@@ -33,7 +33,7 @@ func TestSearchesAndActionsReadNoUnrelatedHistory(t *testing.T) {
 		} {
 			letters := job.LetterFilter{Filter: filter}
 			measured("jobs by "+name, func() {
-				require.Len(t, must(m.Jobs(m.ctx, acme, filter, AllStatuses, Paging{Limit: 10, WithTotal: true})).Items, 1)
+				require.Len(t, must(m.Jobs(m.ctx, acme, filter, job.Statuses, Paging{Limit: 10, WithTotal: true})).Items, 1)
 			})
 			measured("letters by "+name, func() { must(m.DeadLetters(m.ctx, acme, letters, nil, Paging{Limit: 10})) })
 			measured("groups by "+name, func() {
@@ -46,7 +46,7 @@ func TestSearchesAndActionsReadNoUnrelatedHistory(t *testing.T) {
 			id := m.enqueue(marked(common), after(time.Hour))
 			measured("promote", func() { m.ok(m.Promote(m.ctx, acme, id)) })
 			measured("cancel by "+name, func() { require.Equal(t, 1, must(m.CancelMatching(m.ctx, acme, filter, job.LiveStatuses, 10))) })
-			measured("first page by "+name, func() { must(m.Jobs(m.ctx, acme, filter, AllStatuses, Paging{Limit: 1})) })
+			measured("first page by "+name, func() { must(m.Jobs(m.ctx, acme, filter, job.Statuses, Paging{Limit: 1})) })
 			measured("delete", func() { m.ok(m.DeleteJob(m.ctx, acme, id)) })
 		}
 		measured("delete by tag", func() {

@@ -43,7 +43,7 @@ func TestPayloadSearchReadsOneWindowAtATime(t *testing.T) {
 
 	var found [][]job.ID
 	for paging := (Paging{Limit: 10}); len(found) == 0 || paging.After != nil; {
-		page := must(b.JobSummaries(b.ctx, draft().Tenant, Browsing{Statuses: AllStatuses, Payload: new("0%_nEEdle")}, paging))
+		page := must(b.JobSummaries(b.ctx, draft().Tenant, Browsing{Statuses: job.Statuses, Payload: new("0%_nEEdle")}, paging))
 		require.Len(t, page.Items, 1)
 		found, paging.After = append(found, []job.ID{page.Items[0].ID}), page.Next
 	}

@@ -180,7 +180,7 @@ func TestEveryMoveWorksWithoutPreparedStatements(t *testing.T) {
 			require.Len(t, m.claim(10), 1)
 			m.expireLeases()
 			require.Equal(t, 1, must(m.ReclaimExpired(m.ctx, 10)))
-			require.Len(t, must(m.Jobs(m.ctx, acme, job.Filter{}, AllStatuses, Paging{Limit: 10, WithTotal: true})).Items, 6)
+			require.Len(t, must(m.Jobs(m.ctx, acme, job.Filter{}, job.Statuses, Paging{Limit: 10, WithTotal: true})).Items, 6)
 			require.Len(t, must(m.Queues(m.ctx, acme)), 1)
 			require.Equal(t, 6, must(m.Purge(m.ctx, Retention{time.Microsecond, time.Microsecond}, 10)))
 		})
