@@ -5,10 +5,8 @@ import (
 	"crypto/rand"
 	"iter"
 	"net/http"
-	"net/url"
 	"strconv"
 	"time"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -55,7 +53,7 @@ type FullSchedule struct {
 
 func (s *ScheduleSpec) encode() ([]byte, error) {
 	// The encoder would replace the bad bytes, and so make different names equal.
-	if !utf8.ValidString(s.Name) || !utf8.ValidString(s.Job.Task) || !utf8.ValidString(s.Job.Queue) {
+	if !validUTF8(s.Name, s.Job.Task, s.Job.Queue) {
 		return nil, invalidf("Name, Task and Queue must be valid UTF-8")
 	}
 	body, err := json.Marshal(struct {
@@ -105,24 +103,7 @@ func (s *Schedules) GetByName(ctx context.Context, name string) (*FullSchedule, 
 
 // List yields the schedules, fetching pages as they are needed. An error ends the sequence.
 func (s *Schedules) List(ctx context.Context, order Order) iter.Seq2[*Schedule, error] {
-	return func(yield func(*Schedule, error) bool) {
-		for cursor, more := "", true; more; more = cursor != "" {
-			query := url.Values{"limit": {strconv.Itoa(pageSize)}, "order_by": {string(order)}, "cursor": {cursor}}
-			p, err := call[struct {
-				Crons      []*Schedule `json:"crons"`
-				NextCursor string      `json:"next_cursor"`
-			}](ctx, s.api, get(apiPrefix+"/cron?"+query.Encode()))
-			if err != nil {
-				yield(nil, err)
-			}
-			for _, schedule := range p.Crons {
-				if !yield(schedule, nil) {
-					return
-				}
-			}
-			cursor = p.NextCursor
-		}
-	}
+	return list(ctx, s.api, "/cron", struct{}{}, order, func(p *page) []*Schedule { return p.Schedules })
 }
 
 // Count returns how many schedules there are.
@@ -152,28 +133,23 @@ func (s *Schedules) Run(ctx context.Context, id string) (string, error) {
 
 // Pause stops a schedule from firing.
 func (s *Schedules) Pause(ctx context.Context, id string) error {
-	return s.act(ctx, request{method: http.MethodPost, path: schedulePath(id) + "/pause", repeatable: true})
+	return s.api.do(ctx, request{method: http.MethodPost, path: schedulePath(id) + "/pause", repeatable: true})
 }
 
 // Resume starts a schedule again from now, with no job for what it missed.
 func (s *Schedules) Resume(ctx context.Context, id string) error {
-	return s.act(ctx, request{method: http.MethodPost, path: schedulePath(id) + "/resume", repeatable: true})
+	return s.api.do(ctx, request{method: http.MethodPost, path: schedulePath(id) + "/resume", repeatable: true})
 }
 
 // Delete removes a schedule and leaves its jobs. It is not resent, since a
 // repeat would report [ErrNotFound] for its own success.
 func (s *Schedules) Delete(ctx context.Context, id string) error {
-	return s.act(ctx, request{method: http.MethodDelete, path: schedulePath(id)})
+	return s.api.do(ctx, remove(schedulePath(id)))
 }
 
 // DeleteByName is [Schedules.Delete] for the schedule with that name.
 func (s *Schedules) DeleteByName(ctx context.Context, name string) error {
 	_, err := callByName[noContent](ctx, s.api, name, request{method: http.MethodDelete})
-	return err
-}
-
-func (s *Schedules) act(ctx context.Context, req request) error {
-	_, err := call[noContent](ctx, s.api, req)
 	return err
 }
 

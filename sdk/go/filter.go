@@ -24,6 +24,7 @@ const pageSize = 100
 type page struct {
 	Jobs        []*Job        `json:"jobs"`
 	Workflows   []*Workflow   `json:"workflows"`
+	Schedules   []*Schedule   `json:"crons"`
 	DeadLetters []*DeadLetter `json:"dead_letters"`
 	Total       int           `json:"total"`
 	NextCursor  string        `json:"next_cursor"`
