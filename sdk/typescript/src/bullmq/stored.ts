@@ -31,22 +31,22 @@ local rows = {}
 for i = 3, #ARGV do
   local key = prefix .. ARGV[i]
   local row = redis.call('HMGET', key,
-    'timestamp', 'name', 'opts', 'priority', 'atm', 'attemptsMade', 'rjk', 'defa', 'deid', 'parentKey')
-  local size = redis.call('HSTRLEN', key, 'data')
+    'timestamp', 'name', 'opts', 'priority', 'atm', 'attemptsMade', 'rjk', 'defa', 'deid', 'parentKey', 'data')
+  local size = row[11] and #row[11] or 0
+  if size > maxData then row[11] = false end
   row[10] = row[10] ~= false or
     redis.call('EXISTS', key .. ':dependencies', key .. ':processed', key .. ':failed', key .. ':unsuccessful') > 0
-  row[11] = row[9] and redis.call('GET', prefix .. 'de:' .. row[9]) == ARGV[i] and
+  row[12] = row[9] and redis.call('GET', prefix .. 'de:' .. row[9]) == ARGV[i] and
     redis.call('PTTL', prefix .. 'de:' .. row[9])
-  row[12] = size
-  row[13] = size <= maxData and redis.call('HGET', key, 'data')
+  row[13] = size
   rows[#rows + 1] = row
-  room = room - (row[13] and size or 0)
+  room = room - size
   if room <= 0 then break end
 end
 return cjson.encode(rows)`;
 
 type Field = string | false;
-type Row = [Field, Field, Field, Field, Field, Field, Field, Field, Field, boolean, number | false, number, Field];
+type Row = [Field, Field, Field, Field, Field, Field, Field, Field, Field, boolean, Field, number | false, number];
 
 /** Reads the first of the jobs and as many more as fit. One that is gone is undefined. */
 export async function readJobs(redis: Redis, prefix: string, ids: string[]): Promise<(StoredJob | undefined)[]> {
@@ -55,7 +55,7 @@ export async function readJobs(redis: Redis, prefix: string, ids: string[]): Pro
 }
 
 function decode(id: string, row: Row): StoredJob | undefined {
-  const [timestamp, name, options, priority, made, madeBefore5, scheduler, doom, key, inFlow, ms, dataBytes, data] =
+  const [timestamp, name, options, priority, made, madeBefore5, scheduler, doom, key, inFlow, data, ms, dataBytes] =
     row;
   if (timestamp === false && name === false && dataBytes === 0) return undefined;
   return {
