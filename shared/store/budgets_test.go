@@ -69,5 +69,5 @@ func TestASignalThatEndsAChainOfStepsCostsFewRoundTrips(t *testing.T) {
 	id := m.create("", steps...)
 	c := m.cost(func() { m.ok(m.Signal(m.ctx, acme, id, "go", job.Empty)) })
 	require.Equal(t, workflow.Completed, m.statusOf(id))
-	require.Less(t, c.trips, 50)
+	require.Less(t, int(c.trips), 50)
 }
