@@ -59,7 +59,7 @@ func (ls *waitlists) join(c *claiming) *waiter {
 	return &waiter{waitlist: l, claiming: c, returned: make(chan error, 1)}
 }
 
-// leave wakes the next waiter: this waiter may have left jobs behind, or taken a wake-up unused.
+// leave wakes the next waiter: this one may have left jobs behind, or taken a wake-up unused.
 func (ls *waitlists) leave(w *waiter) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
