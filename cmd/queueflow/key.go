@@ -40,7 +40,7 @@ func (c *keyCreate) Run(ctx context.Context, k *keys, out *output.Printer) error
 		return usagef("give --tenant or --worker (see --help)")
 	}
 	return k.useMigrated(ctx, func(st *store.Store) error {
-		key, token, err := st.CreateKey(ctx, c.Label, job.Access{Tenant: c.Tenant, ReadOnly: c.ReadOnly, Worker: c.Worker, Queues: c.Queue})
+		key, token, err := st.CreateAccessKey(ctx, c.Label, job.Access{Tenant: c.Tenant, ReadOnly: c.ReadOnly, Worker: c.Worker, Queues: c.Queue})
 		if err == nil {
 			err = out.Plain(token, struct {
 				store.AccessKey
@@ -56,7 +56,7 @@ type keyList struct{}
 func (*keyList) Run(ctx context.Context, k *keys, out *output.Printer) error {
 	listing := output.Listing{Name: "keys", Columns: []string{"id", "label", "tenant", "read_only", "worker", "queues", "created_at", "revoked_at"}}
 	return k.useMigrated(ctx, func(st *store.Store) error {
-		all, err := st.ListKeys(ctx)
+		all, err := st.AccessKeys(ctx)
 		return output.Slice(out, listing, all, err)
 	})
 }
@@ -70,5 +70,5 @@ func (c *keyRevoke) Run(ctx context.Context, k *keys, out *output.Printer) error
 	if err != nil { // the argument may be the token itself, so it is not quoted
 		return usagef(`a key is revoked by its number, which "queueflow key list" shows`)
 	}
-	return k.useMigrated(ctx, func(st *store.Store) error { return out.Record(st.RevokeKey(ctx, id)) })
+	return k.useMigrated(ctx, func(st *store.Store) error { return out.Record(st.RevokeAccessKey(ctx, id)) })
 }

@@ -32,8 +32,8 @@ const (
 
 var scanAccessKey = pgx.RowToStructByPos[AccessKey]
 
-// CreateKey makes a token. This is the only time that it can be read.
-func (s *Store) CreateKey(ctx context.Context, label string, access job.Access) (key AccessKey, token string, err error) {
+// CreateAccessKey makes a token. This is the only time that it can be read.
+func (s *Store) CreateAccessKey(ctx context.Context, label string, access job.Access) (key AccessKey, token string, err error) {
 	if err = access.Check(); err == nil && label != "" {
 		err = job.CheckName("label", label)
 	}
@@ -51,13 +51,13 @@ func (s *Store) CreateKey(ctx context.Context, label string, access job.Access) 
 	return keys[0], token, nil
 }
 
-// ListKeys returns every key, revoked ones too, oldest first.
-func (s *Store) ListKeys(ctx context.Context) ([]AccessKey, error) {
+// AccessKeys returns every key, revoked ones too, oldest first.
+func (s *Store) AccessKeys(ctx context.Context) ([]AccessKey, error) {
 	return query(ctx, s, scanAccessKey, `SELECT `+accessKeyColumns+` FROM queueflow.access_keys ORDER BY id`)
 }
 
-// RevokeKey ends a key for good. Revoking it again changes nothing.
-func (s *Store) RevokeKey(ctx context.Context, id int64) (AccessKey, error) {
+// RevokeAccessKey ends a key for good. Revoking it again changes nothing.
+func (s *Store) RevokeAccessKey(ctx context.Context, id int64) (AccessKey, error) {
 	keys, err := query(ctx, s, scanAccessKey,
 		`UPDATE queueflow.access_keys SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1 RETURNING `+accessKeyColumns, id)
 	if err != nil {

@@ -36,10 +36,10 @@ func newKeyring(t *testing.T) keyring {
 
 func (k keyring) create(t *testing.T, access job.Access) (holder wire.Client, revoke func()) {
 	t.Helper()
-	key, token, err := k.store.CreateKey(t.Context(), "", access)
+	key, token, err := k.store.CreateAccessKey(t.Context(), "", access)
 	require.NoError(t, err)
 	return k.Tenant.As(token), func() {
-		_, err := k.store.RevokeKey(t.Context(), key.ID)
+		_, err := k.store.RevokeAccessKey(t.Context(), key.ID)
 		require.NoError(t, err)
 	}
 }
@@ -128,7 +128,7 @@ func TestKeysThatMakeNoSenseAreRefused(t *testing.T) {
 		{}, {Tenant: " "}, {Tenant: "a", Worker: true}, {Worker: true, ReadOnly: true},
 		{Tenant: "a", Queues: []string{"q"}}, {Worker: true, Queues: []string{""}},
 	} {
-		_, _, err := k.store.CreateKey(t.Context(), "", access)
+		_, _, err := k.store.CreateAccessKey(t.Context(), "", access)
 		require.ErrorContains(t, err, "validation error", "%+v", access)
 	}
 }

@@ -124,7 +124,7 @@ func keysAndGrants(t *testing.T, q wire.Queue, source *harness.Database) resume 
 	st, err := store.Open(t.Context(), store.Options{URL: source.URL})
 	require.NoError(t, err)
 	defer st.Close()
-	_, token, err := st.CreateKey(t.Context(), "", job.Access{Tenant: harness.Acme})
+	_, token, err := st.CreateAccessKey(t.Context(), "", job.Access{Tenant: harness.Acme})
 	require.NoError(t, err)
 	harness.Connect(t, source.URL).Exec(`
 		CREATE ROLE shop;
