@@ -9,7 +9,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
 )
 
@@ -60,13 +59,7 @@ func (s *Store) AccessKeys(ctx context.Context) ([]AccessKey, error) {
 func (s *Store) RevokeAccessKey(ctx context.Context, id int64) (AccessKey, error) {
 	keys, err := query(ctx, s, scanAccessKey,
 		`UPDATE queueflow.access_keys SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1 RETURNING `+accessKeyColumns, id)
-	if err != nil {
-		return AccessKey{}, err
-	}
-	if len(keys) == 0 {
-		return AccessKey{}, fault.Missing("key", id)
-	}
-	return keys[0], nil
+	return only(keys, err, "key", id)
 }
 
 type accessLookup struct {

@@ -57,7 +57,7 @@ func (s *Store) DeleteSchedule(ctx context.Context, tenant string, id job.ID) er
 // DeleteScheduleNamed is DeleteSchedule by name.
 func (s *Store) DeleteScheduleNamed(ctx context.Context, tenant, name string) error {
 	deleted, err := query(ctx, s, pgx.RowTo[bool], `DELETE FROM `+scheduleByName+` RETURNING true`, tenant, name)
-	_, err = owned(deleted, err, ScheduleResource, name, func(bool) bool { return true })
+	_, err = only(deleted, err, ScheduleResource, name)
 	return err
 }
 

@@ -20,17 +20,14 @@ func (s *Store) DeadLetterGroups(
 }
 
 func (s *Store) groupLetters(ctx context.Context, q letterSearch, limit, letters int) (groups []job.LetterGroup, more bool, err error) {
-	// The cause has no index, so it is applied after the bound, or a rare one would read every letter.
-	newest := q.sqlWhere(`true`, newestFirst)
 	args := q.args(q.span(), letters)
 	args["groups"] = limit + 1
 	err = s.run(ctx, func(b *pgx.Batch) {
 		b.Queue(`
 			SELECT task, error, count(*), min(l.created_at), max(l.created_at)
-			FROM (`+newest+`) m, LATERAL (SELECT * FROM queueflow.dead_letters WHERE id = m.id LIMIT 1) l
-			WHERE `+hasCauseSQL+` GROUP BY task, error ORDER BY 3 DESC, 5 DESC, task, error LIMIT @groups`, args).
+			`+q.groupedSQL()+` ORDER BY 3 DESC, 5 DESC, task, error LIMIT @groups`, args).
 			Query(collect(&groups, pgx.RowToStructByPos[job.LetterGroup]))
-		b.Queue(`SELECT count(*) = @most_letters::bigint FROM (`+newest+`) m`, q.args(q.span(), letters+1)).QueryRow(into(&more))
+		b.Queue(`SELECT count(*) = @most_letters::bigint FROM (`+q.newestSQL()+`) m`, q.args(q.span(), letters+1)).QueryRow(into(&more))
 	})
 	bytes := 0
 	for i, group := range groups {
@@ -39,4 +36,13 @@ func (s *Store) groupLetters(ctx context.Context, q letterSearch, limit, letters
 		}
 	}
 	return groups, more, err
+}
+
+// newestSQL leaves out the cause. That has no index, so a rare one would read every letter.
+func (q letterSearch) newestSQL() string { return q.sqlWhere(`true`, newestFirst) }
+
+// groupedSQL follows a SELECT. It groups those of the newest letters l that have the cause.
+func (q letterSearch) groupedSQL() string {
+	return `FROM (` + q.newestSQL() + `) m, LATERAL (SELECT * FROM queueflow.dead_letters WHERE id = m.id LIMIT 1) l
+		WHERE ` + hasCauseSQL + ` GROUP BY task, error`
 }

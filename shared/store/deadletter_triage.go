@@ -31,8 +31,7 @@ func (s *Store) Triage(ctx context.Context, tenant string, filter job.LetterFilt
 	q := openLetters(tenant, filter)
 	return query(ctx, s, pgx.RowToStructByPos[Failure], `
 		SELECT min(l.id), task, substr(error, 1, 300), count(*), count(*) FILTER (WHERE is_step), min(l.created_at), max(l.created_at)
-		FROM (`+q.sqlWhere(`true`, newestFirst)+`) m, LATERAL (SELECT * FROM queueflow.dead_letters WHERE id = m.id LIMIT 1) l
-		WHERE `+hasCauseSQL+` GROUP BY task, error ORDER BY 4 DESC, 1`, q.args(q.span(), TriagedLetters))
+		`+q.groupedSQL()+` ORDER BY 4 DESC, 1`, q.args(q.span(), TriagedLetters))
 }
 
 // CountOpenLetters counts the tenant's unreplayed dead letters, and stops at most.

@@ -20,7 +20,7 @@ func (s *Store) KeySettings(ctx context.Context, tenant, queue, key string) (job
 		return k, err
 	}, `SELECT concurrency, rate_limit, rate_secs, paused_until FROM queueflow.key_overrides WHERE line = queueflow.line_of($1, $2, $3)`,
 		tenant, queue, key)
-	return owned(found, err, "key override", key, func(job.KeySettings) bool { return true })
+	return only(found, err, "key override", key)
 }
 
 // SetKeySettings replaces the override of one key, or with nil removes it.

@@ -40,16 +40,22 @@ func into(dest ...any) func(pgx.Row) error {
 	return func(row pgx.Row) error { return row.Scan(dest...) }
 }
 
-// owned returns the one row that a lookup found, if it is the tenant's.
-func owned[T any](found []T, err error, resource string, id any, isTenants func(T) bool) (T, error) {
-	var none T
+// only returns the one row that a lookup found.
+func only[T any](found []T, err error, resource string, id any) (none T, _ error) {
 	switch {
 	case err != nil:
 		return none, err
 	case len(found) == 0:
 		return none, fault.Missing(resource, id)
-	case !isTenants(found[0]):
-		return none, fault.ErrForbidden
 	}
 	return found[0], nil
+}
+
+// owned is only, for a row that must be the tenant's.
+func owned[T any](found []T, err error, resource string, id any, isTenants func(T) bool) (none T, _ error) {
+	row, err := only(found, err, resource, id)
+	if err == nil && !isTenants(row) {
+		return none, fault.ErrForbidden
+	}
+	return row, err
 }
