@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -120,6 +121,9 @@ func (v *visit) inBatches(path string, request job.Object, verb, noun string) (n
 	for range maxBatches {
 		var reply map[string]any
 		if err := v.call("POST "+path, request, &reply); err != nil {
+			if r, refused := errors.AsType[*refusal](err); refused && total > 0 {
+				r.Message = fmt.Sprintf("%s %s, but the next batch failed: %s", verb, plural(total, noun), r.Message)
+			}
 			return "", err
 		}
 		caught, _ := reply[strings.ToLower(verb)].(float64)

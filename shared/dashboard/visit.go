@@ -135,6 +135,9 @@ func (v *visit) fail(route Route, err error) {
 		v.w.Header().Set("Retry-After", "1")
 	}
 	page := problemPage{v.frame(http.StatusText(r.status)), jargon.Replace(r.Message)}
+	if v.r.Method == http.MethodGet {
+		page.News = v.takeNews() // or an action that led here would seem to have failed, and be repeated
+	}
 	if v.render(r.status, "problem", page) != nil {
 		http.Error(v.w, r.Message, r.status)
 	}

@@ -9,8 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"github.com/queueflow/queueflow/shared/testdb"
+	"github.com/queueflow/queueflow/tests/harness"
 	"github.com/queueflow/queueflow/tests/wire"
 )
 
@@ -127,6 +130,29 @@ func TestBulkActionsSpareWhatCameAfterThePage(t *testing.T) {
 	s.post(remove).ok("Deleted 20 jobs")
 	s.post(remove).ok("Deleted 1 job.")
 	require.Equal(t, []string{later, other}, s.get("/ui/jobs").jobs())
+}
+
+func TestBulkActionThatFailsPartwaySaysWhatItDid(t *testing.T) {
+	t.Parallel()
+	databaseURL := testdb.New(t)
+	s := sceneAt(t, harness.Start(t, databaseURL, "--max-batch=2").URL)
+	for _, message := range []string{"first", "second", "third"} {
+		s.bury(message)
+	}
+	conn, err := pgx.Connect(t.Context(), databaseURL)
+	require.NoError(t, err)
+	defer conn.Close(t.Context())
+	_, err = conn.Exec(t.Context(), `ALTER TABLE queueflow.dead_letters ADD CHECK (error <> 'third' OR replayed_at IS NULL)`)
+	require.NoError(t, err)
+
+	s.post("/ui/dead-letters/replay").is(http.StatusInternalServerError, "Replayed 2 dead letters, but the next batch failed")
+}
+
+func TestActionIsConfirmedThoughTheNextPageFails(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	s.get("/ui/jobs/nothing").is(http.StatusNotFound)
+	s.post(s.queuePath()+"/pause").is(http.StatusNotFound, "The queue is paused.")
 }
 
 func TestDeadLettersAreReplayedByGroupAndSpread(t *testing.T) {
