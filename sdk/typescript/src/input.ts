@@ -21,10 +21,14 @@ export function toWire<Wire>(input: Input<Wire> | Wire): Wire {
   return wire as Wire;
 }
 
-/** JSON would turn an invalid Date into null, which the server takes for "now" or "any time". */
+/**
+ * JSON would turn an invalid Date into null, which the server takes for "now" or "any time". So would, in effect, the
+ * guesses that Date makes at other text than ISO 8601: "60" is in 1960, and "in 5" in 2001.
+ */
 export function toTime(name: string, value: unknown): string | undefined {
   if (value === undefined || value === null) return undefined;
-  const time = new Date(typeof value === "number" ? NaN : (value as Date | string));
+  const isTime = typeof value === "string" ? /^\s*\d{4}-\d\d-\d\d/.test(value) : typeof value === "object";
+  const time = new Date(isTime ? (value as Date | string) : NaN);
   if (Number.isNaN(time.getTime())) {
     throw new InvalidInputError(`${name} must be a valid Date, or a string such as 2030-01-30T12:00:00Z`);
   }
