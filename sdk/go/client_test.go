@@ -101,6 +101,23 @@ func TestOnlyRepeatableCallsAreRetried(t *testing.T) {
 	wantEqual(t, "tries of a plain lease", down.refused.Swap(0), 1)
 }
 
+func TestAnyCallIsResentAfterAnOverload(t *testing.T) {
+	f := setup(t)
+	var calls atomic.Int32
+	client := f.through(func(c *proxiedCall) {
+		if calls.Add(1)%2 == 1 {
+			http.Error(c.w, `{"error": "overloaded: nothing was done"}`, http.StatusServiceUnavailable)
+			return
+		}
+		c.forward()
+	})
+
+	id, err := client.Jobs.Enqueue(f.ctx, queueflow.JobSpec{Task: "work"})
+	f.ok(err)
+	f.ok(client.Jobs.Cancel(f.ctx, id))
+	wantEqual(t, "calls", calls.Load(), 4)
+}
+
 func TestRetryAfterAndUnknownFields(t *testing.T) {
 	f := setup(t)
 	id := f.enqueue(queueflow.JobSpec{Task: "work"})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"net/http"
+	"strings"
 	"time"
 )
 
@@ -12,18 +14,25 @@ const (
 	maxClientPause = 5 * time.Second
 )
 
-// retry calls try, and if it is repeatable, calls it again while the server is
+// retry calls try, and calls it again while that is safe, the server is
 // unavailable and the client's retries last.
 func retry[T any](ctx context.Context, t *transport, repeatable bool, try func() (T, error)) (T, error) {
 	for failures := 0; ; failures++ {
 		answer, err := try()
-		if !repeatable || failures == t.retries || !errors.Is(err, ErrUnavailable) {
+		if again := repeatable && errors.Is(err, ErrUnavailable) || isOverload(err); !again || failures == t.retries {
 			return answer, err
 		}
 		if err := sleep(ctx, retryPause(failures, err, maxClientPause)); err != nil {
 			return answer, err
 		}
 	}
+}
+
+// isOverload reports whether the server turned a call away having done nothing,
+// which makes any call safe to send again.
+func isOverload(err error) bool {
+	refusal, ok := errors.AsType[*APIError](err)
+	return ok && refusal.StatusCode == http.StatusServiceUnavailable && strings.HasPrefix(refusal.Message, "overloaded:")
 }
 
 // retryPause doubles with each earlier failure, varies so that clients spread

@@ -16,6 +16,8 @@ from queueflow import (
     new_job,
 )
 
+from conftest import PATIENCE_SECS
+
 
 def losing_first_answer():
     sent = []
@@ -63,6 +65,31 @@ def test_foreign_answer_is_an_error(through, status, body, error, tries):
     with pytest.raises(QueueFlowError) as raised:
         through(rule, retries=1).whoami()
     assert (raised.type, len(sent)) == (error, tries)
+
+
+def test_any_call_is_resent_after_an_overload(client, through, queue):
+    sent = []
+
+    def rule(request, send):
+        sent.append(request)
+        return httpx.Response(503, json={"error": "overloaded: nothing was done"}) if len(sent) % 2 else send(request)
+
+    with pytest.raises(UnavailableError, match="overloaded"):
+        through(rule, retries=0).jobs.enqueue("bare", queue=queue)
+    sent.clear()
+    busy = through(rule, retries=1)
+    busy.jobs.cancel(busy.jobs.enqueue("bare", queue=queue))
+    assert (len(sent), [job["status"] for job in client.jobs.list()]) == (4, ["cancelled"])
+
+
+def test_answer_that_leaves_out_a_job_strands_no_caller():
+    async def enqueue():
+        transport = httpx.MockTransport(lambda _: httpx.Response(200, json={"results": []}))
+        async with AsyncClient(http_options={"transport": transport}) as client:
+            await asyncio.wait_for(client.jobs.enqueue("bare"), PATIENCE_SECS)
+
+    with pytest.raises(UnavailableError, match="0 answers to 1 jobs"):
+        asyncio.run(enqueue())
 
 
 def test_tokens():

@@ -69,7 +69,8 @@ export class Grouper {
 
   async #send(group: Caller[]): Promise<void> {
     try {
-      const { results } = await this.#api.call("createEach", { encoded: jobsBody(group.map(({ job }) => job)) });
+      const encoded = jobsBody(group.map(({ job }) => job));
+      const { results } = await this.#api.call("createEach", { encoded, once: true });
       checkAnswers(results, group.length);
       results.forEach(({ job_id: id, duplicate = false, error = "" }, i) => {
         if (id) group[i]?.resolve({ id, duplicate });

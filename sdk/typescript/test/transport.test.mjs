@@ -47,6 +47,18 @@ for (const [name, sender] of Object.entries({ "node:http": {}, fetch: { fetch } 
       assert.equal(proxy.requests.length, 5);
     });
 
+    test("anything is resent after an overload, as often as maxRetries allows", async (t) => {
+      const { qf, queue, proxy } = await behind(
+        t,
+        ({ number, response }) =>
+          number !== 2 && number !== 4 && response.writeHead(503).end('{"error": "overloaded: nothing was done"}'),
+      );
+      await qf.jobs.cancel(await qf.jobs.enqueue({ task: "t", queue }));
+      assert.equal(proxy.requests.length, 4);
+      await assert.rejects(qf.jobs.enqueue({ task: "t", queue, idempotencyKey: "k" }), { status: 503 });
+      assert.equal(proxy.requests.length, 7);
+    });
+
     test("silence, half an answer and a stranger's answer are connection errors", async (t) => {
       for (const [answer, message, timeoutMs] of [
         [() => true, /timed out after 50 ms/, 50],

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import httpx
 
-from ._errors import InvalidError, QueueFlowError, UnavailableError, refusal
+from ._errors import InvalidError, OverloadedError, QueueFlowError, UnavailableError, refusal
 from ._io import IO
 from ._json import decode, encode
 from ._settings import Settings, header_value
@@ -44,12 +44,18 @@ class Api(Generic[IO]):
         key: str | None = None,
         wait_secs: int = 0,
         resend: bool | None = None,
+        once: bool = False,
     ) -> T:
-        """Returns the decoded answer. By default only reads, replacements and calls with a key are resent."""
+        """Returns the decoded answer. By default reads, replacements and calls with a key are resent.
+
+        After an overload any call is, unless once leaves all resending to the caller.
+        """
         base = self.settings.lease_url if wait_secs else self.settings.url
         request = self._request(base, route, names, query, body, self.settings.timeout_secs + wait_secs)
         if encoded_key := header_value("idempotency key", key):
             request.headers = httpx.Headers([*request.headers.raw, (b"Idempotency-Key", encoded_key)])
+        if once:
+            return await self._send(request, answer)
         if resend is None:
             resend = request.method in ("GET", "PUT") or bool(encoded_key)
         return await self.retry(lambda: self._send(request, answer), resend)
@@ -60,7 +66,7 @@ class Api(Generic[IO]):
             try:
                 return await attempt()
             except UnavailableError as error:
-                if not resend or failures == self.settings.retries:
+                if not (resend or isinstance(error, OverloadedError)) or failures == self.settings.retries:
                     raise
                 await self.io.sleep(pause_secs(failures, error))
                 failures += 1

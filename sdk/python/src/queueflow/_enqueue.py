@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ._api import Api
-from ._errors import ConflictError, InvalidError, QueueFlowError, refusal
+from ._errors import ConflictError, InvalidError, QueueFlowError, UnavailableError, refusal
 from ._json import enclose, encode_item, fitting
 from .types import CreatedBatch, CreatedEach, CreateJob, CreateResult
 
@@ -20,7 +20,10 @@ def has_key(job: CreateJob) -> bool:
 
 
 async def create_each(api: Api[Any], jobs: list[bytes]) -> list[CreateResult]:
-    return (await api.call(CreatedEach, "POST /jobs/each", body=enclose("jobs", jobs)))["results"]
+    results = (await api.call(CreatedEach, "POST /jobs/each", body=enclose("jobs", jobs), once=True))["results"]
+    if len(results) != len(jobs):
+        raise UnavailableError(f"{len(results)} answers to {len(jobs)} jobs")
+    return results
 
 
 def accepted(result: CreateResult) -> CreateResult:

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from http import HTTPStatus
 
 
 class QueueFlowError(Exception):
@@ -38,6 +39,10 @@ class UnavailableError(QueueFlowError):
     """No usable answer came. The call may or may not have taken effect."""
 
 
+class OverloadedError(UnavailableError):
+    """The server turned the call away having done nothing, so it is safe to send again."""
+
+
 _BY_STATUS: dict[int, type[QueueFlowError]] = {
     400: InvalidError,
     401: UnauthorizedError,
@@ -50,6 +55,8 @@ _BY_STATUS: dict[int, type[QueueFlowError]] = {
 
 
 def refusal(status: int, message: str) -> QueueFlowError:
-    error = _BY_STATUS.get(status, QueueFlowError)(f"{message} (HTTP {status})")
+    overloaded = status == HTTPStatus.SERVICE_UNAVAILABLE and message.startswith("overloaded:")
+    kind = OverloadedError if overloaded else _BY_STATUS.get(status, QueueFlowError)
+    error = kind(f"{message} (HTTP {status})")
     error.status = status
     return error

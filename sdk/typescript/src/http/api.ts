@@ -39,7 +39,8 @@ export class Api {
         return response.status === 204 && ROUTES[operation].empty ? undefined : decodeReply(text);
       });
     };
-    return (await retry(isRepeatable(operation, call) ? this.maxRetries : 0, attempt, call.signal)) as Output<Op>;
+    const resending = { repeatable: isRepeatable(operation, call), signal: call.signal };
+    return (await retry(call.once ? 0 : this.maxRetries, attempt, resending)) as Output<Op>;
   }
 
   /** Opens a stream once, and yields its text as it comes. */

@@ -20,6 +20,8 @@ export interface Call<Op extends Operation> {
   traceparent?: string | undefined;
   /** Whether sending it twice does no harm. GETs, PUTs and calls with a key are, unless this says otherwise. */
   repeatable?: boolean;
+  /** Leaves all resending to the caller. */
+  once?: boolean;
   /** How long the server may hold the request. */
   waitSecs?: number | undefined;
   /** Replaces the client's timeout, which is on top of `waitSecs`. */

@@ -1,5 +1,6 @@
 import { ApiError, ConnectionError } from "../errors.js";
 import { sleep } from "../timers.js";
+import type { Abortable } from "../types.js";
 
 const FIRST_PAUSE_MS = 100;
 const MAX_PAUSE_MS = 5000;
@@ -10,13 +11,24 @@ export function isUnavailable(error: unknown): boolean {
   return error instanceof ConnectionError || (error instanceof ApiError && UNAVAILABLE.has(error.status));
 }
 
-/** Tries, and tries again while the server is unavailable and the retries last. */
-export async function retry<T>(retries: number, attempt: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+/** Whether the server turned a call away having done nothing, which makes any call safe to send again. */
+function isOverload(error: unknown): boolean {
+  return error instanceof ApiError && error.status === 503 && error.message.startsWith("overloaded:");
+}
+
+interface Resending extends Abortable {
+  /** Whether sending the call twice does no harm. Default true. */
+  repeatable?: boolean;
+}
+
+/** Tries, and tries again while that is safe, the server is unavailable and the retries last. */
+export async function retry<T>(retries: number, attempt: () => Promise<T>, how: Resending = {}): Promise<T> {
+  const { repeatable = true, signal } = how;
   for (let failures = 0; ; failures++) {
     try {
       return await attempt();
     } catch (error) {
-      if (failures >= retries || !isUnavailable(error)) throw error;
+      if (failures >= retries || !(repeatable ? isUnavailable(error) : isOverload(error))) throw error;
       await sleep(pauseAfter(failures, error), signal);
     }
   }

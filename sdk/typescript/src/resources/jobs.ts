@@ -50,7 +50,8 @@ export class JobsResource<Tasks = AnyTasks> extends Resource {
   /** Is `enqueue` for callers who need to know whether the job is new. */
   async submit(input: CreateJobInput<Tasks>): Promise<Enqueued> {
     const job = encodeJob(input, this.api.traceparent());
-    return await retry(isKey(input.idempotencyKey) ? this.api.maxRetries : 0, () => this.#grouper.enqueue(job));
+    const repeatable = isKey(input.idempotencyKey);
+    return await retry(this.api.maxRetries, () => this.#grouper.enqueue(job), { repeatable });
   }
 
   /**

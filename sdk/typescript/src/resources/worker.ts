@@ -33,7 +33,7 @@ export class WorkerResource<Tasks = AnyTasks> extends Resource {
     return runWorker(this.api, queue, handlers as Handlers, options as unknown as WorkerRunOptions);
   }
 
-  /** Claims jobs. It is never resent: if the answer is lost, so are the jobs until their leases expire. */
+  /** Claims jobs. If the answer is lost, so are the jobs until their leases expire. */
   async lease(queue: string, { maxJobs, leaseSecs, waitSecs, signal }: LeaseOptions = {}): Promise<LeasedJob[]> {
     const input = { max_jobs: maxJobs, lease_secs: leaseSecs, wait_secs: waitSecs };
     return (await this.api.call("lease", { params: [queue], input, waitSecs, signal })).jobs;

@@ -114,7 +114,7 @@ export class Courier {
   async #send(reports: string[], claim: Claim, limits: Call<"exchange">): Promise<ExchangeReply> {
     const members = JSON.stringify(claim).slice(1, -1);
     const encoded = `{"reports":[${reports.join(",")}]${members && ","}${members}}`;
-    const reply = await this.api.call("exchange", { ...limits, params: [this.settings.queue], encoded });
+    const reply = await this.api.call("exchange", { ...limits, params: [this.settings.queue], encoded, once: true });
     checkAnswers(reply.reports, reports.length);
     if (!Array.isArray(reply.jobs)) throw new ConnectionError("the answer has no list of jobs");
     return reply;

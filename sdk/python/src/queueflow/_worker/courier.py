@@ -71,10 +71,9 @@ class Courier:
     ) -> ExchangeReply | QueueFlowError:
         """Raises a refusal, and returns any other error."""
         body = enclose("reports", reports, **fields, wait_secs=wait_secs)
+        route, queue = "POST /queues/{queue}/exchange", self._options.queue
         try:
-            reply = await self._api.call(
-                ExchangeReply, "POST /queues/{queue}/exchange", self._options.queue, body=body, wait_secs=wait_secs
-            )
+            reply = await self._api.call(ExchangeReply, route, queue, body=body, wait_secs=wait_secs, once=True)
         except REFUSALS:
             raise
         except QueueFlowError as error:
