@@ -50,8 +50,8 @@ fuzz: ## Fuzz each parser in turn (FUZZTIME=5m takes longer over each)
 		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(TESTFLAGS); \
 	done
 
-test-sdks: ## Run the tests of the SDKs in other languages (needs Node 20, Python 3.10 and redis-server)
-	go test -tags sdks $(TESTFLAGS) ./tests/typescript ./tests/python ./tests/bullmq
+test-sdks: ## Run the tests of the SDKs in other languages (needs Node 20, Python 3.10, Rust and redis-server)
+	go test -tags sdks $(TESTFLAGS) ./tests/typescript ./tests/python ./tests/rust ./tests/bullmq
 	go test -tags sdks $(TESTFLAGS) -run 'TestConformance|TestDrivenWorkloads' -skip 'TestConformance/^go$$' ./tests/conformance ./tests/bench
 
 test-browser: ## Run the dashboard's tests in a browser (needs Chromium)
@@ -100,6 +100,11 @@ lint-python: ## Run ruff and strict mypy on the Python SDK
 	ruff check --config sdk/python/pyproject.toml $(PYTHON_CODE)
 	ruff format --check --config sdk/python/pyproject.toml $(PYTHON_CODE)
 	cd sdk/python && mypy
+
+.PHONY: lint-rust
+
+lint-rust: ## Run rustfmt and clippy on the Rust SDK
+	cd sdk/rust && cargo fmt --check && ../../tests/rust/cargo clippy --all-targets -- -D warnings
 
 STACK      ?= queueflow
 REPOSITORY ?= queueflow

@@ -7,13 +7,20 @@ import (
 	"slices"
 
 	"github.com/queueflow/queueflow/tests/python"
+	"github.com/queueflow/queueflow/tests/rust"
 	"github.com/queueflow/queueflow/tests/typescript"
 )
+
+// rustProfile is a variable so that tests, which time nothing, can spare the optimiser.
+var rustProfile = "release"
 
 // languages are the SDKs, other than Go's, that have a [driver].
 var languages = map[string]builder{
 	"python": func(ctx context.Context) ([]string, error) {
 		return python.Command(ctx, "sdk/python/bench/driver.py")
+	},
+	"rust": func(ctx context.Context) ([]string, error) {
+		return rust.Example(ctx, "bench", "--profile", rustProfile)
 	},
 	"typescript": func(ctx context.Context) ([]string, error) {
 		sdk, err := typescript.Build(ctx)

@@ -4,4 +4,7 @@ package main
 
 import "testing"
 
-func TestDrivenWorkloads(t *testing.T) { runSmall(t, drivenWorkloads()) }
+func TestDrivenWorkloads(t *testing.T) {
+	rustProfile = "dev"
+	runSmall(t, drivenWorkloads())
+}

@@ -10,6 +10,7 @@ var checkedElsewhere = map[string]string{
 	"docs/python-sdk.md":     "python", // sdk/python/tests/test_docs.py
 	"docs/go-sdk.md":         "go",     // sdk/go/docs_test.go
 	"docs/workflows.md":      "go",     // the same
+	"docs/rust-sdk.md":       "rust",   // tests/rust
 	"docs/typescript-sdk.md": "ts",     // tests/typescript
 	"docs/bullmq.md":         "js",     // tests/bullmq
 }
