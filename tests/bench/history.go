@@ -16,13 +16,39 @@ import (
 //go:embed history.sql
 var historySQL string
 
+// remember gives the database a history.
+func (t *trial) remember(ctx context.Context, finished, waiting int) error {
+	// A database this size would have been vacuumed as it grew, and would not be in mid-checkpoint.
+	for _, sql := range []string{fmt.Sprintf(historySQL, finished, waiting, harness.Acme), "VACUUM ANALYZE", "CHECKPOINT"} {
+		if _, err := t.db.Exec(ctx, sql); err != nil {
+			return err
+		}
+	}
+	return t.await(ctx, func(stats queueflow.Stats) bool { return stats.JobsCreated == finished+waiting })
+}
+
+// drainAfterHistory drains beside fifty times as many finished jobs.
+func (t *trial) drainAfterHistory(ctx context.Context) (m measurement, err error) {
+	if err := t.remember(ctx, 50*t.jobs, 0); err != nil {
+		return m, err
+	}
+	before, err := t.client.Stats(ctx)
+	if err != nil {
+		return m, err
+	}
+	if err := load(ctx, t.client, t.jobs, newJob); err != nil {
+		return m, err
+	}
+	if m, err = t.workOff(ctx, t.jobs, loaded, jobsCompleted(before.JobsCompleted+t.jobs)); err != nil {
+		return m, err
+	}
+	return m, t.verify(ctx, census{queueflow.StatusCompleted: before.JobsCompleted + t.jobs, queueflow.StatusFailed: before.JobsFailed})
+}
+
 // furnish fills the database, with a fifth as many waiting jobs as finished ones. It returns what
 // fills in the names in braces in a request.
 func (t *trial) furnish(ctx context.Context) (*strings.Replacer, error) {
-	if _, err := t.db.Exec(ctx, fmt.Sprintf(historySQL, t.jobs, t.jobs/5, harness.Acme)); err != nil {
-		return nil, err
-	}
-	if err := t.await(ctx, func(stats queueflow.Stats) bool { return stats.JobsCreated == t.jobs+t.jobs/5 }); err != nil {
+	if err := t.remember(ctx, t.jobs, t.jobs/5); err != nil {
 		return nil, err
 	}
 	var failed, waiting string
@@ -43,12 +69,6 @@ func (t *trial) furnish(ctx context.Context) (*strings.Replacer, error) {
 	schedule, err := t.client.Cron.Put(ctx, queueflow.ScheduleSpec{Name: "often", Expr: "@every 1s", Job: newJob(0)})
 	if err != nil {
 		return nil, err
-	}
-	// A database this size would have been vacuumed as it grew, and would not be in mid-checkpoint.
-	for _, sql := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
-		if _, err := t.db.Exec(ctx, sql); err != nil {
-			return nil, err
-		}
 	}
 	return strings.NewReplacer(
 		"{failed}", failed, "{waiting}", waiting, "{small}", small, "{large}", large, "{last_step}", strconv.Itoa(steps-1),

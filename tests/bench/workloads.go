@@ -43,6 +43,7 @@ var workloads = []workload{
 	{"drain-snapshot", 100_000, flatOut, (*trial).drainUnderSnapshot},
 	{"drain-future", 100_000, flatOut, (*trial).drainPastFutureJobs},
 	{"drain-paused", 100_000, flatOut, (*trial).drainPastPausedJobs},
+	{"drain-history", 100_000, flatOut, (*trial).drainAfterHistory},
 	{"drain-queues", 100_000, settings{Concurrency: 16, Prefetch: 84, Workers: 1000, Queues: 1000}, (*trial).drainQueues},
 	{"drain-tenants", 100_000, settings{Concurrency: 16, Prefetch: 2000, Tenants: 1000}, (*trial).drainTenants},
 	{"drain-priorities", 100_000, flatOut, (*trial).drainPriorities},
