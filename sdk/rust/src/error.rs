@@ -44,6 +44,11 @@ impl Error {
         self.status
     }
 
+    /// Whether the server turned the call away before it did anything.
+    pub(crate) fn is_overload(&self) -> bool {
+        self.status == Some(503) && self.message.starts_with("overloaded:")
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self { kind, status: None, message: message.to_string(), retry_after: Duration::ZERO }
     }

@@ -9,11 +9,11 @@ pub(super) const FIRST_PAUSE: Duration = Duration::from_millis(100);
 pub(super) const MAX_PAUSE: Duration = Duration::from_secs(5);
 
 impl Api {
-    /// Calls `attempt`, and if it is repeatable, again while the server is unavailable and the retries last.
+    /// Calls `attempt`, and again while the server is unavailable, repeating it is safe and the retries last.
     pub(crate) fn retry<T>(&self, repeatable: bool, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-        for failures in 0..if repeatable { self.retries } else { 0 } {
+        for failures in 0..self.retries {
             match attempt() {
-                Err(error) if error.kind() == ErrorKind::Unavailable => {
+                Err(error) if error.kind() == ErrorKind::Unavailable && (repeatable || error.is_overload()) => {
                     thread::sleep(pause(failures, &error, MAX_PAUSE))
                 }
                 answer => return answer,

@@ -32,6 +32,14 @@ fn only_what_is_safe_to_repeat_is_resent() {
 }
 
 #[test]
+fn any_call_is_resent_after_an_overload() {
+    let mock = Mock::new(&[(503, r#"{"error": "overloaded: nothing was done"}"#)]);
+    let client = mock.builder().retries(1).build().unwrap();
+    fails(client.jobs().enqueue(NewJob::new("t")), ErrorKind::Unavailable, "overloaded");
+    assert_eq!(mock.requests().len(), 2);
+}
+
+#[test]
 fn a_foreign_answer_is_no_success() {
     for answer in [(200, "<html>"), (200, "{}"), (200, ""), (302, "")] {
         let mock = Mock::new(&[answer]);
