@@ -120,3 +120,9 @@ func TestAQueueNameMustFitInAURL(t *testing.T) {
 	}
 	require.NoError(t, CheckQueue("queue", "a/../b"))
 }
+
+func TestFollowUpsStopDecodingAtTheFirstWithNoTask(t *testing.T) {
+	var c Completion
+	require.ErrorContains(t, jsonv2.Unmarshal([]byte(`{"enqueue":[{},{},{}]}`), &c), "task_name")
+	require.Len(t, c.Enqueue, 1)
+}
