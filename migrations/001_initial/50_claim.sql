@@ -105,18 +105,23 @@ CREATE TYPE queueflow.delivery AS (
     id uuid, created_at timestamptz, due timestamptz, priority integer, earlier_deliveries integer,
     retries integer, tenant text, turn bigint, leased_at timestamptz, started_at timestamptz, task text,
     payload text, config text, metadata text, idempotency_key text, step text, extras text, error text,
-    next_retry_at timestamptz, line uuid);
+    next_retry_at timestamptz, line uuid, claim_id text);
 
 -- Leases up to p_max jobs, in no order. Tenants take equal turns by their numbers, starting after p_last_turn.
 -- The floor arrays, sorted by that number, say where each tenant's scan may start.
+-- p_claim_ids has one id, or else one for each job, if several claims are made as one.
 -- If jobs are held back until a known time, a last row with no id has that time as its `due`.
 CREATE FUNCTION queueflow.claim(
-    p_queue text, p_max integer, p_bytes bigint, p_term_secs integer, p_secret uuid, p_claim_id text,
+    p_queue text, p_max integer, p_bytes bigint, p_term_secs integer, p_secret uuid, p_claim_ids text[],
     p_last_turn bigint, p_floor_tenants text[], p_floor_turns bigint[], p_floor_ranks integer[], p_floor_dues timestamptz[])
 RETURNS SETOF queueflow.delivery
 LANGUAGE plpgsql AS $$
 DECLARE
     lowest    CONSTANT bigint := -9223372036854775808;
+    -- A visit costs more than a job, so where tenants are many a large claim takes a few jobs from each.
+    helping   CONSTANT integer := greatest(1, least(8, p_max / 32));
+    shared    CONSTANT boolean := cardinality(p_claim_ids) > 1;
+    claim_id  text;
     reached   bigint := p_last_turn;           -- how far the search for tenants has come
     candidate text;
     wrapped   boolean := false;
@@ -127,23 +132,28 @@ DECLARE
     chance    timestamptz;
     turns     text[] := '{}';                  -- tenants in this round
     served    text[];
-    stayers   text[];                          -- those that may have more
+    stayers   text[] := '{}';                  -- those that may have more, and wait until all have had a turn
+    rationed  boolean;                         -- there are tenants outside this round
     share     integer;
     floor     integer;
     picked    queueflow.picked;
     notice    queueflow.delivery;
     rows      tid[];
     counts    integer[];                       -- of those rows, for each turn
+    earlier   integer := 0;                    -- jobs taken in earlier rounds
     now       timestamptz;
     ignored   text;
 BEGIN
-    IF NOT queueflow.begin_claim(p_queue, p_claim_id) THEN
-        RETURN;
-    END IF;
+    FOREACH claim_id IN ARRAY p_claim_ids LOOP
+        IF NOT queueflow.begin_claim(p_queue, claim_id) THEN
+            p_max := 0;
+            chance := CASE WHEN shared THEN clock_timestamp() END; -- for the others, each alone
+        END IF;
+    END LOOP;
     ignored := queueflow.promote_due(p_queue, 1000, CASE WHEN p_floor_tenants <> '{}' THEN interval '2 seconds' END);
 
     WHILE p_max > 0 AND p_bytes > 0 LOOP
-        WHILE NOT lapped AND cardinality(turns) < p_max LOOP
+        WHILE NOT lapped AND cardinality(turns) * helping < p_max LOOP
             candidate := queueflow.next_tenant(p_queue, reached, p_floor_tenants, p_floor_turns);
             IF candidate IS NULL AND NOT wrapped THEN
                 wrapped := true;
@@ -163,14 +173,18 @@ BEGIN
             has_feed := has_feed OR lane.events IS TRUE;
             turns := turns || candidate;
         END LOOP;
-        EXIT WHEN cardinality(turns) = 0;
+        IF cardinality(turns) = 0 THEN
+            EXIT WHEN cardinality(stayers) = 0;
+            turns := stayers;
+            stayers := '{}';
+        END IF;
+        rationed := NOT lapped OR cardinality(stayers) > 0;
 
         now := clock_timestamp();
         rows := '{}';
         counts := '{}';
-        stayers := '{}';
         FOR i IN 1 .. cardinality(turns) LOOP
-            share := ceil(p_max::float8 / (cardinality(turns) - i + 1));
+            share := CASE WHEN rationed THEN least(helping, p_max) ELSE ceil(p_max::float8 / (cardinality(turns) - i + 1)) END;
             IF turns[i] = ANY (capped) THEN
                 picked := queueflow.pick_limited(p_queue, turns[i], share, p_bytes, now);
                 chance := least(chance, picked.next_chance);
@@ -188,7 +202,7 @@ BEGIN
             EXIT WHEN p_max = 0 OR p_bytes <= 0;
         END LOOP;
         served := turns;
-        turns := stayers;
+        turns := '{}';
         CONTINUE WHEN cardinality(rows) = 0;
 
         INSERT INTO queueflow.count_deltas (tenant, queue, ready, running)
@@ -199,20 +213,21 @@ BEGIN
         END IF;
         RETURN QUERY
         WITH taken AS (
-            DELETE FROM queueflow.ready WHERE ctid = ANY (rows) RETURNING *
+            DELETE FROM queueflow.ready WHERE ctid = ANY (rows)
+            RETURNING *, now AS leased_at, queueflow.lease_end(now, p_term_secs, now, max_secs), p_secret, p_term_secs,
+                      CASE WHEN shared THEN p_claim_ids[earlier + array_position(rows, ctid)] ELSE claim_id END AS holder, tenant = ANY (capped)
         ), leased AS (
-            INSERT INTO queueflow.leases
-            SELECT *, now, queueflow.lease_end(now, p_term_secs, now, max_secs), p_secret, p_term_secs, p_claim_id, tenant = ANY (capped)
-            FROM taken
+            INSERT INTO queueflow.leases SELECT * FROM taken
         )
         SELECT t.id, t.created_at, nullif(t.due, t.created_at), nullif(~queueflow.rank_if(false, t.rank), 0)::integer, nullif(t.deliveries, 0),
                nullif(t.retries, 0), t.tenant, queueflow.number_of(t.tenant), now, t.started_at, j.*,
                CASE WHEN t.deliveries > 0 THEN (queueflow.failed_attempt(t.id, t.deliveries)).error END,
                CASE WHEN t.deliveries > 0 THEN (queueflow.failed_attempt(t.id, t.deliveries)).retry_at END,
-               CASE WHEN queueflow.is_parked(t.rank) THEN t.line END
+               CASE WHEN queueflow.is_parked(t.rank) THEN t.line END, CASE WHEN shared THEN t.holder END
         FROM taken t, LATERAL (
             SELECT task, payload, config::text, metadata, idempotency_key, step::text, extras::text
             FROM queueflow.jobs WHERE id = t.id OFFSET 0) j;
+        earlier := earlier + cardinality(rows);
     END LOOP;
 
     IF chance IS NOT NULL THEN
@@ -226,7 +241,7 @@ END $$;
 CREATE FUNCTION queueflow.has_claimable(p_queue text) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF EXISTS (SELECT FROM queueflow.claim(p_queue, 1, 1, 1, gen_random_uuid(), NULL, 0, '{}', '{}', '{}', '{}') WHERE id IS NOT NULL) THEN
+    IF EXISTS (SELECT FROM queueflow.claim(p_queue, 1, 1, 1, gen_random_uuid(), '{NULL}', 0, '{}', '{}', '{}', '{}') WHERE id IS NOT NULL) THEN
         RAISE SQLSTATE 'QF001';
     END IF;
     RETURN false;

@@ -64,15 +64,21 @@ CREATE FUNCTION queueflow.delete_jobs(p_ids uuid[], p_with_events boolean DEFAUL
 RETURNS integer
 LANGUAGE plpgsql AS $$
 DECLARE
-    ignored   text;
-    workflows uuid[];
+    ignored    text;
+    workflows  uuid[];
+    any_extras boolean;
 BEGIN
-    WITH removed AS (
-        DELETE FROM queueflow.outcomes WHERE ctid = ANY (ARRAY(
-            SELECT (SELECT ctid FROM queueflow.outcomes o
-                    WHERE (o.kind, o.status, o.created_at, o.id) = (j.kind, j.status, j.created_at, j.id))
-            FROM queueflow.job_states j WHERE j.id = ANY (p_ids)
-              AND (p_with_steps OR j.workflow_id IS NULL OR (SELECT true FROM queueflow.workflows WHERE id = j.workflow_id) IS NULL)))
+    -- Not through job_states, which would first look for each job in every live place.
+    WITH target AS MATERIALIZED (
+        SELECT extras IS NOT NULL AS has_extras, coalesce(
+            (SELECT ctid FROM queueflow.outcomes o WHERE (o.kind, o.status, o.created_at, o.id) = (j.kind, 'completed', j.created_at, j.id)),
+            (SELECT ctid FROM queueflow.outcomes o WHERE (o.kind, o.status, o.created_at, o.id) = (j.kind, 'failed', j.created_at, j.id)),
+            (SELECT ctid FROM queueflow.outcomes o WHERE (o.kind, o.status, o.created_at, o.id) = (j.kind, 'cancelled', j.created_at, j.id))
+        ) AS outcome
+        FROM queueflow.jobs j WHERE j.id = ANY (p_ids)
+          AND (p_with_steps OR j.workflow_id IS NULL OR (SELECT true FROM queueflow.workflows WHERE id = j.workflow_id) IS NULL)
+    ), removed AS (
+        DELETE FROM queueflow.outcomes WHERE ctid = ANY (ARRAY(SELECT outcome FROM target))
         RETURNING id, kind, status, retries
     ), letters AS (
         DELETE FROM queueflow.dead_letters
@@ -91,7 +97,7 @@ BEGIN
         UNION ALL
         SELECT tenant, queue, 0, 0, 0, 0, -count(*) FROM letters GROUP BY tenant, queue
     )
-    SELECT ARRAY(SELECT id FROM removed) INTO p_ids;
+    SELECT ARRAY(SELECT id FROM removed), EXISTS (SELECT FROM target WHERE has_extras) INTO p_ids, any_extras;
 
     DELETE FROM queueflow.idempotency_keys WHERE borrowed AND holder = ANY (p_ids);
     IF p_with_events THEN
@@ -101,7 +107,9 @@ BEGIN
     DELETE FROM queueflow.job_logs WHERE job_id = ANY (p_ids);
     DELETE FROM queueflow.job_progress WHERE job_id = ANY (p_ids);
     DELETE FROM queueflow.attempts WHERE job_id = ANY (p_ids);
-    PERFORM queueflow.forget_extras(p_ids);
+    IF any_extras THEN
+        PERFORM queueflow.forget_extras(p_ids);
+    END IF;
     WITH removed AS (
         DELETE FROM queueflow.jobs WHERE id = ANY (p_ids) RETURNING id, tenant, idempotency_key, workflow_id
     )

@@ -13,6 +13,9 @@ import (
 // escaped once more, the reply still fits Lambda's 6 MB.
 const replyBudget = 1536 << 10
 
+// atOnce is the soonest that a claim is told to try again.
+const atOnce = time.Millisecond
+
 // Claim asks for jobs.
 type Claim struct {
 	Queue     string
@@ -26,19 +29,21 @@ type Claim struct {
 // claiming is a Claim in progress: the latest try, and what that found.
 type claiming struct {
 	Claim
+	seats    []string // if it stands for several claims, the ID of the one that each job is for
 	started  time.Time
 	hint     hint
 	leases   []job.Lease
 	leasedAt time.Time         // by the database's clock
 	turns    map[string]int64  // the number of each tenant, by which they take turns
 	lines    map[job.ID]job.ID // of the jobs whose keys take turns
+	holders  map[job.ID]string // the seat that each job went to
 	retryIn  time.Duration     // until a limit next lets a job through, if that is known
 	over     bool              // there is no point in waiting, even with no leases
 }
 
 // queueClaim adds the statements of one try.
 func (s *Store) queueClaim(b *pgx.Batch, c *claiming) {
-	*c = claiming{Claim: c.Claim, started: time.Now()}
+	*c = claiming{Claim: c.Claim, seats: c.seats, started: time.Now()}
 	defer s.pollMarks.queueIfDue(b, c.Queue)
 	switch {
 	case c.Resend:
@@ -50,7 +55,7 @@ func (s *Store) queueClaim(b *pgx.Batch, c *claiming) {
 		secret := job.NewSecret()
 		c.hint = s.cursors.hint(c.Queue)
 		b.Queue(`SELECT * FROM queueflow.claim($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
-			c.Queue, c.MaxJobs, replyBudget, c.LeaseSecs, uuidOf(secret), textOf(c.ID),
+			c.Queue, c.MaxJobs, replyBudget, c.LeaseSecs, uuidOf(secret), c.claimIDs(),
 			c.hint.lastTurn, c.hint.tenants, c.hint.turns, c.hint.ranks, c.hint.dues).Query(c.scan(secret))
 		if c.ID != "" && c.Wait {
 			// A closed claim that went on waiting would swallow the wake-ups of others.
@@ -61,22 +66,33 @@ func (s *Store) queueClaim(b *pgx.Batch, c *claiming) {
 	}
 }
 
+func (c *claiming) claimIDs() []pgtype.Text {
+	if c.seats == nil {
+		return []pgtype.Text{textOf(c.ID)}
+	}
+	ids := make([]pgtype.Text, len(c.seats))
+	for i, id := range c.seats {
+		ids[i] = textOf(id)
+	}
+	return ids
+}
+
 // scan reads rows of the SQL type `delivery`.
 func (c *claiming) scan(secret job.ID) func(pgx.Rows) error {
 	return func(rows pgx.Rows) error {
 		r := jobRow{Job: job.Job{Queue: c.Queue, Status: job.Running}}
 		var createdAt, due pgtype.Timestamptz
 		var priority, deliveries, retries pgtype.Int4
-		var tenant, task pgtype.Text
+		var tenant, task, holder pgtype.Text
 		var turn pgtype.Int8
 		var line pgtype.UUID
-		c.turns = map[string]int64{}
+		c.turns, c.holders = map[string]int64{}, map[job.ID]string{}
 		_, err := pgx.ForEachRow(rows, []any{
 			&r.id, &createdAt, &due, &priority, &deliveries, &retries, &tenant, &turn, &c.leasedAt, &r.startedAt, &task, &r.payload,
-			&r.config, &r.metadata, &r.idempotencyKey, &r.step, &r.extras, &r.lastError, &r.nextRetryAt, &line,
+			&r.config, &r.metadata, &r.idempotencyKey, &r.step, &r.extras, &r.lastError, &r.nextRetryAt, &line, &holder,
 		}, func() error {
 			if !r.id.Valid {
-				c.retryIn = max(due.Time.Sub(c.leasedAt), time.Millisecond)
+				c.retryIn = max(due.Time.Sub(c.leasedAt), atOnce)
 				return nil
 			}
 			if line.Valid {
@@ -84,6 +100,9 @@ func (c *claiming) scan(secret job.ID) func(pgx.Rows) error {
 					c.lines = map[job.ID]job.ID{}
 				}
 				c.lines[r.id.Bytes] = line.Bytes
+			}
+			if holder.Valid {
+				c.holders[r.id.Bytes] = holder.String
 			}
 			if tenant.String != r.Tenant {
 				c.turns[tenant.String] = turn.Int64

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -31,23 +32,50 @@ func (s *Store) Exchange(ctx context.Context, reports []*job.Report, claim Claim
 	return st.verdicts, c.leases, err
 }
 
-func (s *Store) exchange(ctx context.Context, st *settlement, c *claiming) error {
-	err := s.transact(ctx, func(t *tx) error {
-		err := s.applyReports(t, st)
-		s.queueClaim(t.Batch, c)
-		return err
-	})
-	if err != nil {
-		c.leases = nil
-		return err
+func (s *Store) exchange(ctx context.Context, st *settlement, c *claiming) (err error) {
+	x := &exchanging{settlement: st, claiming: c}
+	if x.isSmall() {
+		err = s.exchanges.do(ctx, x)
+	} else {
+		err = s.commitExchanges(ctx, patient, []*exchanging{x})
 	}
-	if s.claimed(c) {
+	if err == nil && x.again {
 		err = s.try(ctx, c)
 	}
 	if err == nil {
 		err = s.explainRefusals(ctx, st)
 	}
 	return err
+}
+
+// exchanging is an exchange in progress.
+type exchanging struct {
+	*settlement
+	*claiming
+	again bool // it got no jobs, but a try of its own may
+}
+
+// commitExchanges applies the reports, and makes the claims as one.
+func (s *Store) commitExchanges(ctx context.Context, lockWait time.Duration, exchanges []*exchanging) error {
+	settlements := make([]*settlement, len(exchanges))
+	for i, x := range exchanges {
+		settlements[i] = x.settlement
+	}
+	c := jointClaim(exchanges)
+	if err := s.transactWaiting(ctx, lockWait, func(t *tx) error {
+		err := s.applyReports(t, settlements...)
+		s.queueClaim(t.Batch, c)
+		return err
+	}); err != nil {
+		return err
+	}
+	// A joint claim falls short when the others' jobs fill its reply, and takes nothing if one of them is closed.
+	again := s.claimed(c) || len(exchanges) > 1 && (len(c.leases) > 0 || c.retryIn == atOnce)
+	c.deal(exchanges)
+	for _, x := range exchanges {
+		x.again = again && len(x.leases) == 0
+	}
+	return nil
 }
 
 // try claims once.

@@ -9,8 +9,12 @@ import (
 	"github.com/queueflow/queueflow/shared/metrics"
 )
 
+// maxPriorityHops bounds the priorities that are looked at for a lane's oldest job.
+const maxPriorityHops = "100"
+
 // queueStatsSQL sums, by queue, the rows of `totals` that a condition chooses. The oldest due job
-// is found by hopping from one priority to the next.
+// is found by hopping from one priority to the next. If there are too many, the earliest created of
+// each kind stand in for the rest.
 func queueStatsSQL(condition string) string {
 	return `
 	SELECT t.queue, sum(t.ready + due.jobs)::bigint, sum(t.scheduled - due.jobs)::bigint, sum(t.running)::bigint,
@@ -21,14 +25,19 @@ func queueStatsSQL(condition string) string {
 		WHERE t.scheduled > 0 AND s.queue = t.queue AND s.due <= now() AND s.tenant = t.tenant
 	) due, LATERAL (
 		WITH RECURSIVE heads AS (
-			(SELECT rank, due FROM queueflow.ready r
+			(SELECT rank, due, 1 AS hop FROM queueflow.ready r
 			 WHERE t.ready > 0 AND queueflow.in_lane(r, t.tenant, t.queue) ORDER BY rank, due LIMIT 1)
 			UNION ALL
-			SELECT next.* FROM heads h, LATERAL (
+			SELECT next.*, hop + 1 FROM heads h, LATERAL (
 				SELECT rank, due FROM queueflow.ready r
 				WHERE queueflow.in_lane(r, t.tenant, t.queue) AND r.rank > h.rank ORDER BY rank, due LIMIT 1) next
+			WHERE hop < ` + maxPriorityHops + `
 		)
-		SELECT min(heads.due) AS oldest FROM heads
+		SELECT least(min(heads.due), CASE WHEN max(hop) = ` + maxPriorityHops + ` THEN (
+			SELECT min(early.due) FROM queueflow.kinds k, LATERAL (
+				SELECT due FROM queueflow.ready WHERE kind = k.id ORDER BY created_at LIMIT 10) early
+			WHERE (k.tenant, k.queue) = (t.tenant, t.queue)) END) AS oldest
+		FROM heads
 	) head
 	GROUP BY t.queue ORDER BY t.queue`
 }

@@ -16,12 +16,8 @@ func (s *Store) Report(ctx context.Context, reports []*job.Report) ([]Verdict, e
 	if len(reports) == 0 {
 		return nil, nil
 	}
-	bytes := 0
-	for _, r := range reports {
-		bytes += len(r.Result) + len(r.Progress.Value) + (len(r.Logs)+len(r.FollowUps))<<10
-	}
 	ctx, st := urgent(ctx), newSettlement(reports)
-	if err := s.reports.do(ctx, st, len(reports), bytes); err != nil {
+	if err := s.reports.do(ctx, st, len(reports), st.bytes()); err != nil {
 		return nil, err
 	}
 	return st.verdicts, s.explainRefusals(ctx, st)
@@ -46,6 +42,14 @@ func newSettlement(reports []*job.Report) *settlement {
 		st.entries[i] = entry{Report: r, id: id, secret: id.Mix(job.ParseID(r.LeaseToken))}
 	}
 	return st
+}
+
+// bytes is about how much the reports carry.
+func (st *settlement) bytes() (n int) {
+	for _, e := range st.entries {
+		n += len(e.Result) + len(e.Progress.Value) + (len(e.Logs)+len(e.FollowUps))<<10
+	}
+	return n
 }
 
 func (s *Store) settle(ctx context.Context, lockWait time.Duration, settlements []*settlement) error {

@@ -32,6 +32,7 @@ type Store struct {
 
 	enqueues                                group[*insertion]
 	reports                                 group[*settlement]
+	exchanges                               exchangeGroups
 	creations                               group[*NewWorkflow]
 	pings                                   group[struct{}]
 	accessLookups                           group[*accessLookup]
@@ -53,7 +54,8 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		s.activity = metrics.NewActivity(nil)
 	}
 	s.enqueues.commit = s.insert
-	s.reports.commit = s.settle
+	s.reports.commit, s.exchanges.commit = s.settle, s.commitExchanges
+	s.exchanges.groups = map[claimTerms]*exchangeGroup{}
 	s.creations.commit = s.createWorkflows
 	s.accessLookups.commit, s.pings.commit = s.lookUpAccess, s.ping
 	s.waitlists.init(s.promising)
