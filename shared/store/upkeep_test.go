@@ -208,7 +208,7 @@ func TestACheckupFindsTheDaemonAndWhatHoldsBackVacuum(t *testing.T) {
 	require.Nil(t, fresh.LongHolder())
 
 	holder := must(b.pool.Begin(b.ctx))
-	defer holder.Rollback(b.ctx)
+	defer func() { b.ok(holder.Rollback(b.ctx)) }()
 	must(holder.Exec(b.ctx, `SET LOCAL application_name = 'nightly report'; SELECT txid_current()`))
 	b.ok(b.MarkDaemon(b.ctx))
 	c := must(b.Checkup(b.ctx))
