@@ -16,6 +16,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling # Close, Flush, Remove and printing
+    rules:
+      - linters: [staticcheck]
+        text: unknown `embed` tag option # go-json-experiment has it
 
 formatters:
   enable:

@@ -91,15 +91,17 @@ func (s scene) send(t *testing.T, caller wire.Client, request string, length int
 	return line{conn}
 }
 
-// head reads a reply's head and leaves its body unread.
-func (l line) head(t *testing.T) *http.Response {
+// head is a reply whose body is still unread. Hanging up closes it.
+type head struct{ *http.Response }
+
+func (l line) head(t *testing.T) head {
 	t.Helper()
-	reply, err := http.ReadResponse(bufio.NewReader(l), nil)
+	reply, err := http.ReadResponse(bufio.NewReader(l), nil) //nolint:bodyclose // that would read it
 	require.NoError(t, err)
-	return reply
+	return head{reply}
 }
 
-func isOverloaded(t *testing.T, reply *http.Response) bool {
+func isOverloaded(t *testing.T, reply head) bool {
 	t.Helper()
 	if reply.StatusCode != http.StatusServiceUnavailable {
 		return false
