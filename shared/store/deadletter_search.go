@@ -3,7 +3,6 @@ package store
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -15,7 +14,7 @@ import (
 const (
 	letterInSpanSQL = `(created_at, id) > (@letters_from_at, @letters_from_id) AND (created_at, id) < (@letters_to_at, @letters_to_id)`
 	hasCauseSQL     = `(@reason::text IS NULL OR reason = @reason) AND (@error::text IS NULL OR error = @error)
-		AND (@text::text IS NULL OR strpos(translate(error, @cases, @folded), translate(@text, @cases, @folded)) > 0)`
+		AND (@pattern::text IS NULL OR error ~ @pattern)`
 )
 
 // letterSearch writes the query that finds a filter's dead letters.
@@ -46,12 +45,12 @@ func (q letterSearch) span() span { return spanOf(q.CreatedAfter, q.CreatedBefor
 func (q letterSearch) args(s span, most any) pgx.NamedArgs {
 	args := q.failedJobs().args(spanOf(nil, nil), nil)
 	maps.Copy(args, pgx.NamedArgs{
-		"reason": q.Reason, "error": q.ErrorEquals, "text": q.ErrorContains, "cases": "", "folded": "", "most_letters": most,
+		"reason": q.Reason, "error": q.ErrorEquals, "pattern": nil, "most_letters": most,
 		"letters_from_at": s.from.CreatedAt, "letters_from_id": s.from.number(),
 		"letters_to_at": s.to.CreatedAt, "letters_to_id": s.to.number(),
 	})
 	if q.ErrorContains != nil {
-		args["cases"], args["folded"] = caseFolding(*q.ErrorContains)
+		args["pattern"] = inAnyCase(*q.ErrorContains)
 	}
 	return args
 }
@@ -79,17 +78,16 @@ func (q letterSearch) sqlWhere(condition, order string) string {
 	return fmt.Sprintf(`SELECT * FROM (%s) merged %s LIMIT @most_letters`, found, order)
 }
 
-// caseFolding returns the arguments with which translate() brings each letter of text to one case.
-// PostgreSQL's lower() would depend on the database's locale, and in "C" knows only ASCII.
-func caseFolding(text string) (cases, folded string) {
-	var from, to []rune
+// inAnyCase returns a regular expression for text in which each letter may have any of its cases.
+// PostgreSQL's own idea of case depends on the database's locale, and in "C" covers only ASCII.
+func inAnyCase(text string) string {
+	var pattern []byte
 	for _, r := range text {
-		if slices.Contains(from, r) || slices.Contains(to, r) {
-			continue
-		}
+		pattern = fmt.Appendf(pattern, `[\U%08x`, r)
 		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
-			from, to = append(from, other), append(to, r)
+			pattern = fmt.Appendf(pattern, `\U%08x`, other)
 		}
+		pattern = append(pattern, ']')
 	}
-	return string(from), string(to)
+	return string(pattern)
 }

@@ -120,6 +120,13 @@ func TestDeadLettersAreFoundByReasonAndByLiteralTextInAnyCase(t *testing.T) {
 		require.Equal(t, want, jobsOfLetters(q.Tenant.DeadLetters(asQuery(M{"error_contains": text})).OK(t)), text)
 	}
 	require.Equal(t, []string{full}, jobsOfLetters(q.Tenant.DeadLetters("reason=non_retryable").OK(t)))
+	var manyLetters []rune
+	for letter := 'Ā'; len(manyLetters) < 512; letter++ {
+		manyLetters = append(manyLetters, letter)
+	}
+	for _, text := range []string{string(manyLetters), strings.Repeat("k", 1024), `.*`, `[\`} {
+		require.Empty(t, q.Tenant.DeadLetters(asQuery(M{"error_contains": text})).OK(t).DeadLetters, text)
+	}
 	require.Zero(t, q.Tenant.ReplayMany(M{"reason": "non_retryable", "error_contains": "1000"}).OK(t).Replayed)
 	require.Equal(t, 1, q.Tenant.ReplayMany(M{"reason": "max_attempts_exceeded", "error_contains": "DISK"}).OK(t).Replayed)
 }

@@ -88,7 +88,12 @@ impl<'a> Call<'a> {
 
     /// Sends the request, again if that is safe and needed, and decodes the answer.
     pub(crate) fn fetch<T: DeserializeOwned>(&self) -> Result<T> {
-        self.api.retry(self.repeatable, || serde_json::from_slice(&self.read()?).map_err(foreign))
+        self.api.retry(self.repeatable, || self.fetch_once())
+    }
+
+    /// Is [`Call::fetch`] for a caller that does its own resending.
+    pub(crate) fn fetch_once<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_slice(&self.read()?).map_err(foreign)
     }
 
     /// Is [`Call::fetch`] for a route that answers with nothing.

@@ -98,7 +98,7 @@ fn create_each(api: &Api, group: &[Caller]) -> Result<Vec<Result<Enqueued>>> {
         error: String,
     }
     let jobs: Vec<_> = group.iter().map(|caller| &caller.job).collect();
-    let Reply { results } = api.post(&["jobs", "each"]).body(Batch { jobs: &jobs }).fetch()?;
+    let Reply { results } = api.post(&["jobs", "each"]).body(Batch { jobs: &jobs }).fetch_once()?;
     check_answers(results.len(), jobs.len())?;
     let outcome = |Answer { job_id, duplicate, error }| match job_id {
         Some(id) => Ok(Enqueued { id, duplicate }),
