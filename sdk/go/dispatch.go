@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// reportsInFlight lets one exchange be committed while the next is filled.
-	reportsInFlight = 2
+	// reportsInFlight keeps the database busy while one reply is read and the next exchange filled.
+	reportsInFlight = 3
 
 	// Outcomes are gathered for as long as they come less than gatherGap apart, up to gatherLimit.
 	gatherGap   = 30 * time.Microsecond

@@ -5,11 +5,18 @@ import (
 	"errors"
 	"net/http"
 	"runtime"
+	"time"
 )
 
-// groupsInFlight lets one group be committed while the next is on its way.
-// More would only make the groups smaller.
-const groupsInFlight = 2
+const (
+	// groupsInFlight lets one group be committed while the next is on its way.
+	// More would only make the groups smaller.
+	groupsInFlight = 2
+
+	// A group gives the one before it this long to land. Near the server, one
+	// large group is faster than two that overlap.
+	headStart = 3 * time.Millisecond
+)
 
 // grouper turns concurrent enqueues into shared requests. A caller that finds a
 // free slot starts a request, which takes along everyone who is waiting. Callers
@@ -17,6 +24,7 @@ const groupsInFlight = 2
 type grouper struct {
 	api     *transport
 	slots   chan struct{}
+	ahead   chan struct{} // full while a group has its head start
 	waiting chan *enqueueCall
 }
 
@@ -35,7 +43,7 @@ func (c *enqueueCall) finish(answer Enqueued, err error) {
 }
 
 func newGrouper(api *transport) *grouper {
-	return &grouper{api: api, slots: make(chan struct{}, groupsInFlight), waiting: make(chan *enqueueCall)}
+	return &grouper{api: api, slots: make(chan struct{}, groupsInFlight), ahead: make(chan struct{}, 1), waiting: make(chan *enqueueCall)}
 }
 
 func (g *grouper) enqueue(ctx context.Context, job encodedJob) (Enqueued, error) {
@@ -62,6 +70,11 @@ func (g *grouper) enqueue(ctx context.Context, job encodedJob) (Enqueued, error)
 // lead sends first and whoever is waiting, then frees the slot.
 func (g *grouper) lead(ctx context.Context, first *enqueueCall) {
 	defer func() { <-g.slots }()
+	select {
+	case g.ahead <- struct{}{}:
+		defer func() { <-g.ahead }()
+	case <-time.After(headStart):
+	}
 	// Callers just answered by the previous group are runnable and about to come back.
 	runtime.Gosched()
 	for group := g.gather(first); len(group) > 0; {

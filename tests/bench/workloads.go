@@ -24,9 +24,9 @@ type settings struct {
 	JobsPerSecond int     `json:"jobs_per_second,omitzero"` // the producers' pace, if not flat out
 }
 
-// flatOut keeps two full exchanges in flight. The drains that are compared with
+// flatOut keeps three full exchanges in flight. The drains that are compared with
 // the plain one share it.
-var flatOut = settings{Concurrency: 16, Prefetch: 2000}
+var flatOut = settings{Concurrency: 16, Prefetch: 3000}
 
 // byHundreds holds 100 jobs, and so reports and claims at most that many in a call.
 var byHundreds = settings{Concurrency: 16, Prefetch: 84}
@@ -45,7 +45,7 @@ var workloads = []workload{
 	{"drain-paused", 100_000, flatOut, (*trial).drainPastPausedJobs},
 	{"drain-history", 100_000, flatOut, (*trial).drainAfterHistory},
 	{"drain-queues", 100_000, settings{Concurrency: 16, Prefetch: 84, Workers: 1000, Queues: 1000}, (*trial).drainQueues},
-	{"drain-tenants", 100_000, settings{Concurrency: 16, Prefetch: 2000, Tenants: 1000}, (*trial).drainTenants},
+	{"drain-tenants", 100_000, settings{Concurrency: 16, Prefetch: 3000, Tenants: 1000}, (*trial).drainTenants},
 	{"drain-priorities", 100_000, flatOut, (*trial).drainPriorities},
 	{"drain-failing", 100_000, flatOut, (*trial).drainFailing},
 	{"drain-workers", 20_000, settings{Concurrency: 1, Workers: 200}, (*trial).drain},
@@ -64,7 +64,7 @@ var workloads = []workload{
 	{"chain", 1000, flatOut, scaling(chain)},
 	{"dashboard", 5_000_000, settings{}, (*trial).dashboard},
 	{"reads", 5_000_000, settings{}, (*trial).reads},
-	{"steady", 20_000, settings{Concurrency: 16, Prefetch: 2000, Seconds: 600}, (*trial).steady},
+	{"steady", 20_000, settings{Concurrency: 16, Prefetch: 3000, Seconds: 600}, (*trial).steady},
 }
 
 // isChosenBy leaves the workloads that take many minutes out of "all".
