@@ -50,6 +50,23 @@ BEGIN
     END LOOP;
 END $$;
 
+-- Counts the terms of new throttles from their jobs' creation, which came after any wait for a lock.
+CREATE FUNCTION queueflow.start_throttles(
+    p_tenants text[], p_queues text[], p_slots integer[], p_ids uuid[], p_extras jsonb[], p_holders uuid[], p_now timestamptz)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    taken record;
+BEGIN
+    FOR taken IN
+        SELECT queueflow.line_of(p_tenants[slot], p_queues[slot], extras #>> '{dedupe,key}') AS line,
+               p_now + (n - 1) * interval '1 microsecond' + (extras #>> '{dedupe,secs}')::float8 * interval '1 second' AS until
+        FROM unnest(p_slots, p_ids, p_extras, p_holders) WITH ORDINALITY AS job (slot, id, extras, holder, n)
+        WHERE extras #>> '{dedupe,mode}' = 'throttle' AND holder = id
+    LOOP
+        UPDATE queueflow.dedupe_keys SET until = taken.until WHERE line = taken.line AND until IS NOT NULL;
+    END LOOP;
+END $$;
+
 -- Points the idempotency keys of jobs that turned out to be duplicates, and the repeats of those
 -- jobs in the same call, at the jobs that they duplicate.
 CREATE FUNCTION queueflow.redirect_keys(

@@ -179,6 +179,7 @@ BEGIN
 
     IF cardinality(p_extras) > 0 THEN
         PERFORM queueflow.tag_jobs(p_ids, p_extras);
+        PERFORM queueflow.start_throttles(p_tenants, p_queues, p_slots, p_ids, p_extras, holders, now);
     END IF;
     IF superseded IS NOT NULL THEN
         wake := wake || (queueflow.cancel_jobs(superseded, '{pending,retrying}', 'superseded by a newer job with its dedupe key')).wake;
