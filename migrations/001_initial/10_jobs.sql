@@ -133,28 +133,6 @@ CREATE TABLE queueflow.attempts (
     PRIMARY KEY (job_id, number, outcome)
 );
 
-CREATE TABLE queueflow.dead_letters (
-    id            bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    job_id        uuid NOT NULL UNIQUE,
-    created_at    timestamptz NOT NULL,
-    kind          integer NOT NULL,
-    is_step       boolean NOT NULL,
-    tenant        text COLLATE "C" NOT NULL,
-    queue         text COLLATE "C" NOT NULL,
-    task          text COLLATE "C" NOT NULL,
-    reason        text NOT NULL,
-    error         text NOT NULL,
-    replayed_at   timestamptz,
-    replay_job_id uuid,
-    line          uuid
-);
-CREATE INDEX dead_letters_holding ON queueflow.dead_letters (line)
-    WHERE line IS NOT NULL AND replayed_at IS NULL AND NOT is_step;
-CREATE INDEX dead_letters_open ON queueflow.dead_letters (kind, created_at, id)
-    WHERE kind IS NOT NULL AND replayed_at IS NULL;
-CREATE INDEX dead_letters_replayed ON queueflow.dead_letters (kind, created_at, id)
-    WHERE replayed_at IS NOT NULL;
-
 -- A key lasts as long as its holder, which is a job or a workflow.
 CREATE TABLE queueflow.idempotency_keys (
     holder uuid NOT NULL,
@@ -188,54 +166,10 @@ CREATE TABLE queueflow.presence (
     since   timestamptz NOT NULL
 );
 
--- Rows per place. Every move appends a delta, so no row is hot; the janitor folds them in.
-CREATE TABLE queueflow.counts (
-    scheduled    bigint NOT NULL DEFAULT 0,
-    ready        bigint NOT NULL DEFAULT 0,
-    running      bigint NOT NULL DEFAULT 0,
-    completed    bigint NOT NULL DEFAULT 0,
-    failed       bigint NOT NULL DEFAULT 0,
-    cancelled    bigint NOT NULL DEFAULT 0,
-    retries      bigint NOT NULL DEFAULT 0,
-    dead_letters bigint NOT NULL DEFAULT 0,
-    tenant       text COLLATE "C" NOT NULL,
-    queue        text COLLATE "C" NOT NULL,
-    PRIMARY KEY (tenant, queue)
-);
-CREATE TABLE queueflow.count_deltas (LIKE queueflow.counts INCLUDING DEFAULTS);
-CREATE INDEX count_deltas_by_queue ON queueflow.count_deltas (tenant, queue);
--- Without a key, deletes would fail in a database that publishes all its tables.
-ALTER TABLE queueflow.count_deltas REPLICA IDENTITY FULL;
-
--- All that has ever happened on a queue, for metrics. Unlike `counts`, retention does not lower it.
-CREATE TABLE queueflow.tallies (
-    queue     text COLLATE "C" PRIMARY KEY,
-    created   bigint NOT NULL,
-    completed bigint NOT NULL,
-    failed    bigint NOT NULL,
-    retried   bigint NOT NULL
-);
-
--- What happened on a tenant's queue in each recent minute, for charts. The janitor adds to it as it
--- folds the deltas.
-CREATE TABLE queueflow.minutes (
-    minute     timestamptz NOT NULL,
-    expires_at timestamptz NOT NULL,
-    completed  bigint NOT NULL,
-    failed     bigint NOT NULL,
-    retried    bigint NOT NULL,
-    growth     bigint NOT NULL, -- of `ready`
-    tenant     text COLLATE "C" NOT NULL,
-    queue      text COLLATE "C" NOT NULL,
-    PRIMARY KEY (tenant, queue, minute)
-);
-CREATE INDEX minutes_by_expiry ON queueflow.minutes (expires_at);
-
 -- Truncation locks the whole table, and these fill again at once.
 ALTER TABLE queueflow.ready SET (vacuum_truncate = false);
 ALTER TABLE queueflow.scheduled SET (vacuum_truncate = false);
 ALTER TABLE queueflow.leases SET (vacuum_truncate = false);
-ALTER TABLE queueflow.count_deltas SET (vacuum_truncate = false);
 
 -- No plan depends on these, and sorting samples of them would be most of an ANALYZE.
 ALTER TABLE queueflow.jobs ALTER payload SET STATISTICS 0, ALTER metadata SET STATISTICS 0, ALTER config SET STATISTICS 0,
