@@ -6,7 +6,8 @@ CREATE FUNCTION queueflow.end_attempts(
     OUT positions integer[], OUT ran_secs float8[], OUT dead integer, OUT retrying integer, OUT handed_back text[], OUT wake text[])
 LANGUAGE plpgsql SET enable_nestloop = off AS $$
 DECLARE
-    now timestamptz := clock_timestamp();
+    now    timestamptz := clock_timestamp();
+    marked uuid[]; -- the dead that have a key or tags
 BEGIN
     WITH ended AS (
         DELETE FROM queueflow.leases l
@@ -15,7 +16,7 @@ BEGIN
         WHERE l.id = ANY (p_ids) AND (l.id, l.secret) = (r.id, r.secret)
         RETURNING l.*, r.n, r.outcome, r.error, r.reason, r.delay, r.outcome <> 'released' AS spent
     ), judged AS MATERIALIZED (
-        SELECT e.*, j.task,
+        SELECT e.*, j.task, j.is_marked,
                CASE WHEN spent THEN j.size + octet_length(error) ELSE e.size END AS next_size,
                CASE WHEN spent THEN coalesce(started_at, leased_at) ELSE started_at END AS first_start,
                CASE WHEN NOT spent THEN start_by END AS next_start_by,
@@ -24,7 +25,7 @@ BEGIN
                     THEN now + coalesce(delay, queueflow.backoff(j.config, deliveries)) * interval '1 second'
                END AS next_due -- NULL: the job is dead
         FROM ended e, LATERAL (
-            SELECT j.task, queueflow.full_config(j.config) AS config, queueflow.reply_size(j) AS size
+            SELECT j.task, j.extras ?| '{key,tags}' AS is_marked, queueflow.full_config(j.config) AS config, queueflow.reply_size(j) AS size
             FROM queueflow.jobs j WHERE j.id = e.id LIMIT 1) j
     ), placed AS MATERIALIZED (
         SELECT *, queueflow.entry_rank(tenant, queue, line, rank) AS next_rank,
@@ -69,6 +70,8 @@ BEGIN
                array_agg((id, tenant, queue,
                           CASE WHEN destination = 'outcomes' THEN 'failed' ELSE queueflow.waiting_status(deliveries + spent::integer) END,
                           now, CASE WHEN queueflow.is_parked(greatest(rank, next_rank)) THEN line END, is_step, limited)::queueflow.move)
-               FILTER (WHERE is_step OR limited OR queueflow.is_parked(greatest(rank, next_rank)) OR EXISTS (SELECT FROM queueflow.feeds)))
-    INTO positions, ran_secs, dead, retrying, handed_back, wake FROM placed;
+               FILTER (WHERE is_step OR limited OR queueflow.is_parked(greatest(rank, next_rank)) OR EXISTS (SELECT FROM queueflow.feeds))),
+           array_agg(id) FILTER (WHERE is_marked AND destination = 'outcomes')
+    INTO positions, ran_secs, dead, retrying, handed_back, wake, marked FROM placed;
+    PERFORM queueflow.mark_ended(marked, 'failed');
 END $$;

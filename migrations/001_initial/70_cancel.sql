@@ -55,4 +55,5 @@ BEGIN
         INTO caught_ids, wake FROM caught;
         cancelled := cancelled || caught_ids;
     END LOOP;
+    PERFORM queueflow.mark_ended(cancelled, 'cancelled');
 END $$;

@@ -7,6 +7,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
     ignored    text;
     workflows  uuid[];
+    ended      uuid[];
     any_extras boolean;
 BEGIN
     -- Not through job_states, which would first look for each job in every live place.
@@ -38,7 +39,8 @@ BEGIN
         UNION ALL
         SELECT tenant, queue, 0, 0, 0, 0, -count(*) FROM letters GROUP BY tenant, queue
     )
-    SELECT ARRAY(SELECT id FROM removed), EXISTS (SELECT FROM target WHERE has_extras) INTO p_ids, any_extras;
+    SELECT ARRAY(SELECT id FROM removed), ARRAY(SELECT id FROM removed WHERE status <> 'completed'), EXISTS (SELECT FROM target WHERE has_extras)
+    INTO p_ids, ended, any_extras;
 
     DELETE FROM queueflow.idempotency_keys WHERE borrowed AND holder = ANY (p_ids);
     IF p_with_events THEN
@@ -49,7 +51,7 @@ BEGIN
     DELETE FROM queueflow.job_progress WHERE job_id = ANY (p_ids);
     DELETE FROM queueflow.attempts WHERE job_id = ANY (p_ids);
     IF any_extras THEN
-        PERFORM queueflow.forget_extras(p_ids);
+        PERFORM queueflow.forget_marks(p_ids, ended), queueflow.forget_dedupe_keys(p_ids);
     END IF;
     WITH removed AS (
         DELETE FROM queueflow.jobs WHERE id = ANY (p_ids) RETURNING id, tenant, idempotency_key, workflow_id

@@ -15,23 +15,16 @@ BEGIN
     END IF;
 END $$;
 
--- Removes the tags and dedupe keys of jobs that are about to be deleted. A key stays if a newer job
+-- Removes the dedupe keys of jobs that are about to be deleted. A key stays if a newer job
 -- has taken it or is taking it, or if it is a throttle's and its term is not over.
-CREATE FUNCTION queueflow.forget_extras(p_ids uuid[]) RETURNS void
+CREATE FUNCTION queueflow.forget_dedupe_keys(p_ids uuid[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    p_ids := ARRAY(SELECT id FROM queueflow.jobs WHERE id = ANY (p_ids) AND extras ?| '{tags,dedupe}');
-    IF p_ids = '{}' THEN
-        RETURN;
-    END IF;
-    DELETE FROM queueflow.job_tags WHERE ctid = ANY (ARRAY(
-        SELECT (SELECT ctid FROM queueflow.job_tags t WHERE (t.kind, t.tag, t.created_at, t.id) = (o.kind, o.tag, o.created_at, o.id))
-        FROM queueflow.tags_of(p_ids) o));
     DELETE FROM queueflow.dedupe_keys WHERE ctid = ANY (ARRAY(
         SELECT (SELECT ctid FROM queueflow.dedupe_keys k
                 WHERE k.line = queueflow.line_of(j.tenant, j.queue, j.extras #>> '{dedupe,key}')
                   AND k.job_id = j.id AND (k.until > now()) IS NOT TRUE FOR UPDATE SKIP LOCKED)
-        FROM queueflow.jobs j WHERE j.id = ANY (p_ids)));
+        FROM queueflow.jobs j WHERE j.id = ANY (p_ids) AND j.extras ? 'dedupe'));
 END $$;
 
 -- Deletes up to p_max jobs of a locked root's family, and with the last of them the family.

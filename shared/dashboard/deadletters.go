@@ -46,7 +46,7 @@ func (v *visit) deadLetters() error {
 	p := &deadLettersPage{Filter: filter, Groups: groups[:min(len(groups), pageSize)], Omitted: max(0, len(groups)-pageSize)}
 	if len(groups) > 0 {
 		p.All = together(groups)
-		// An error has no index, so the list must not look further back than the groups did.
+		// A text has no index, so the list must not look further back than the groups did.
 		filter.CreatedAfter = (*job.Time)(&p.All.OldestAt)
 		p.Page, err = v.store.DeadLetters(v, v.Tenant, filter, new(false), paging)
 	}

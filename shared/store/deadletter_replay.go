@@ -46,7 +46,10 @@ func (s *Store) Replay(ctx context.Context, tenant string, id int64) (job.ID, er
 // fails, those that it returns stay replayed.
 func (s *Store) ReplayMatching(ctx context.Context, tenant string, filter job.LetterFilter, limit int, spread time.Duration) ([]Replayed, error) {
 	// A workflow's steps are left to its retry, which would run them again.
-	q := letterSearch{filter, tenant, []string{`replayed_at IS NULL AND NOT is_step`}}
+	q := letterSearch{LetterFilter: filter, tenant: tenant, shelves: []string{openShelf}}
+	if err := s.planText(ctx, &q); err != nil {
+		return nil, err
+	}
 	sql := `
 		SELECT id FROM (
 			SELECT m.id, m.created_at, sum(j.size) OVER (` + oldestFirst + `) - j.size AS bytes_before

@@ -9,7 +9,7 @@ import (
 	"github.com/queueflow/queueflow/shared/job"
 )
 
-// TriagedLetters is how many of the newest dead letters Triage looks at.
+// TriagedLetters is how many of the newest dead letters Triage looks at, when the counts cannot answer.
 const TriagedLetters = 5000
 
 // Failure is the unreplayed dead letters that share a task and an error.
@@ -21,23 +21,21 @@ type Failure struct {
 	OldestAt, NewestAt time.Time
 }
 
-func openLetters(tenant string, filter job.LetterFilter) letterSearch {
-	return letterSearch{filter, tenant, letterShelves(new(false))}
-}
-
-// Triage groups the tenant's newest unreplayed dead letters, largest group first. The cause is
-// applied after that bound.
+// Triage groups the tenant's unreplayed dead letters, largest group first.
 func (s *Store) Triage(ctx context.Context, tenant string, filter job.LetterFilter) ([]Failure, error) {
-	q := openLetters(tenant, filter)
+	q := lettersOf(tenant, filter, new(false))
+	if err := s.planGroups(ctx, &q); err != nil {
+		return nil, err
+	}
 	return query(ctx, s, pgx.RowToStructByPos[Failure], `
-		SELECT min(l.id), task, substr(error, 1, 300), count(*), count(*) FILTER (WHERE is_step), min(l.created_at), max(l.created_at)
+		SELECT min(example), task, substr(error, 1, 300), sum(letters)::bigint, sum(letters * is_step::integer)::bigint, min(oldest_at), max(newest_at)
 		`+q.groupedSQL()+` ORDER BY 4 DESC, 1`, q.args(q.span(), TriagedLetters))
 }
 
 // CountOpenLetters counts the tenant's unreplayed dead letters, and stops at most.
 func (s *Store) CountOpenLetters(ctx context.Context, tenant string, most int) (int64, error) {
-	q := openLetters(tenant, job.LetterFilter{})
-	return queryValue[int64](ctx, s, `SELECT count(*) FROM (`+q.sqlWhere(`true`, "")+`) m`, q.args(q.span(), most))
+	q := lettersOf(tenant, job.LetterFilter{}, new(false))
+	return queryValue[int64](ctx, s, `SELECT count(*) FROM (`+q.sql("")+`) m`, q.args(q.span(), most))
 }
 
 // LetterOf returns the dead letter of one of the tenant's jobs, or nil if it has none.

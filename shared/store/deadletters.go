@@ -19,7 +19,10 @@ func (s *Store) DeadLetter(ctx context.Context, tenant string, id int64) (job.De
 
 // DeadLetters lists the tenant's dead letters: all, or only those that were or were not replayed.
 func (s *Store) DeadLetters(ctx context.Context, tenant string, filter job.LetterFilter, replayed *bool, paging Paging) (Page[job.DeadLetter], error) {
-	q := letterSearch{filter, tenant, letterShelves(replayed)}
+	q := lettersOf(tenant, filter, replayed)
+	if err := s.planText(ctx, &q); err != nil {
+		return Page[job.DeadLetter]{}, err
+	}
 	rest, skip := paging.rest(q.span())
 	args := q.args(rest, skip+paging.Limit+1)
 	args["skip"] = skip

@@ -22,6 +22,12 @@ const placesSQL = `
 	SELECT 'running', id, retries FROM queueflow.leases UNION ALL
 	SELECT status::text, id, retries FROM queueflow.outcomes`
 
+const allMarksSQL = `queueflow.marks_of_jobs(ARRAY(SELECT id FROM queueflow.jobs)) m`
+
+func differenceSQL(a, b string) string {
+	return `((` + a + `) EXCEPT (` + b + `)) UNION ALL ((` + b + `) EXCEPT (` + a + `))`
+}
+
 // Each query gives the rows that break an invariant.
 var invariants = map[string]string{
 	"a job is in exactly one place": `
@@ -50,9 +56,17 @@ var invariants = map[string]string{
 	"nothing hangs from a deleted job": `
 		(SELECT job_id FROM queueflow.attempts UNION SELECT job_id FROM queueflow.job_logs UNION SELECT job_id FROM queueflow.job_progress
 		 UNION SELECT holder FROM queueflow.idempotency_keys WHERE scope <> 'workflow') EXCEPT SELECT id FROM queueflow.jobs`,
-	"the tag index equals the jobs' tags": `
-		SELECT FROM queueflow.job_tags t FULL JOIN queueflow.tags_of(ARRAY(SELECT id FROM queueflow.jobs)) j USING (id, created_at, kind, tag)
-		WHERE t.id IS NULL OR j.id IS NULL`,
+	"the tag index equals the live and completed jobs' tags": differenceSQL(`TABLE queueflow.job_tags`, `
+		SELECT * FROM `+allMarksSQL+` WHERE tag <> '' AND id NOT IN (SELECT id FROM queueflow.outcomes WHERE status <> 'completed')`),
+	"the ended marks equal the failed and cancelled jobs'": differenceSQL(`TABLE queueflow.ended_marks`, `
+		SELECT m.*, o.status FROM `+allMarksSQL+` JOIN queueflow.outcomes o USING (id) WHERE o.status <> 'completed'`),
+	"the letter index equals the letters": differenceSQL(`TABLE queueflow.letter_index`, `
+		SELECT e.* FROM queueflow.dead_letters l, queueflow.entries_of(l) e`),
+	"the letter counts equal the letters": differenceSQL(`
+		SELECT kind, shelf, reason, key, tag, digest, task, sum(letters)
+		FROM (TABLE queueflow.letter_counts UNION ALL TABLE queueflow.letter_deltas) c GROUP BY 1, 2, 3, 4, 5, 6, 7 HAVING sum(letters) <> 0`, `
+		SELECT e.kind, e.shelf, e.reason, key, tag, digest, task, count(*)
+		FROM queueflow.dead_letters l, queueflow.entries_of(l) e WHERE digest <> '' GROUP BY 1, 2, 3, 4, 5, 6, 7`),
 	"only a throttle's key outlives its job": `
 		SELECT job_id FROM queueflow.dedupe_keys WHERE until IS NULL EXCEPT SELECT id FROM queueflow.jobs`,
 	"nothing hangs from a deleted workflow": `
@@ -92,6 +106,9 @@ func TestRacingMovesLoseNothing(t *testing.T) {
 		drafts := make([]job.Draft, 100)
 		for i := range drafts {
 			drafts[i] = draft(retries(2), after(time.Duration(i-50)*10*time.Millisecond))
+			if i%4 == 0 {
+				marked("some")(&drafts[i])
+			}
 		}
 		for _, r := range must(first.Enqueue(t.Context(), drafts)) {
 			ids = append(ids, r.ID)

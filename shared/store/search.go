@@ -27,6 +27,7 @@ const (
 	afterFromSQL = `(created_at, id) > (@from_at, @from_id)`
 	beforeToSQL  = `(created_at, id) < (@to_at, @to_id)`
 	inSpanSQL    = afterFromSQL + ` AND ` + beforeToSQL
+	hasMarkSQL   = `key = coalesce(@key::text, '') AND tag = coalesce(@tag::text, '')`
 	taskOfSQL    = `(SELECT task FROM queueflow.jobs WHERE id = p.id)`
 )
 
@@ -66,13 +67,15 @@ func (q jobSearch) sql(order string) string {
 		return q.amongSQL(`workflow_id = @workflow_id`, order)
 	case q.markedSQL() != "" && len(q.statuses) == len(job.Statuses):
 		// Every job is on some shelf, so there is nothing to hop between.
-		return mergedSQL([]string{eachKindSQL([]string{q.plainScanSQL(q.markedSQL(), order)})}, order)
+		scans := []string{q.plainScanSQL(q.markedSQL(), order)}
+		if q.Tag != nil {
+			scans = slices.Concat(scans, q.scansSQL(job.Failed, order), q.scansSQL(job.Cancelled, order))
+		}
+		return mergedSQL([]string{eachKindSQL(scans)}, order)
 	}
 	var parts, scans []string
 	for _, status := range q.statuses {
-		for _, shelf := range shelves[status] {
-			scans = append(scans, q.scanSQL(shelf, order))
-		}
+		scans = append(scans, q.scansSQL(status, order)...)
 	}
 	if len(scans) > 0 {
 		parts = append(parts, eachKindSQL(scans))
@@ -127,11 +130,12 @@ func (q jobSearch) amongSQL(condition, order string) string {
 		condition, inLaneSQL, inSpanSQL, q.fitsSQL(), order)
 }
 
-// markedSQL is the indexed set of rows that have the filter's tag or key, if it has either.
+// markedSQL is the indexed set of rows that have the filter's tag and key, if it has either.
+// A job that fails or is cancelled leaves job_tags, but cannot leave the index of keys.
 func (q jobSearch) markedSQL() string {
 	switch {
 	case q.Tag != nil:
-		return `job_tags p WHERE tag = @tag`
+		return `job_tags p WHERE ` + hasMarkSQL
 	case q.Key != nil:
 		return `jobs p WHERE extras ? 'key' AND (extras ->> 'key') COLLATE "C" = @key`
 	default:
@@ -141,6 +145,17 @@ func (q jobSearch) markedSQL() string {
 
 func (q jobSearch) wantedSQL() string {
 	return inSpanSQL + ` AND ` + hasTaskSQL(taskOfSQL) + ` AND ` + q.fitsSQL()
+}
+
+// scansSQL finds the first @most jobs of kind k in each set that holds a status.
+func (q jobSearch) scansSQL(status job.Status, order string) (scans []string) {
+	if q.markedSQL() != "" && (status == job.Failed || status == job.Cancelled) {
+		return []string{q.plainScanSQL(fmt.Sprintf(`ended_marks p WHERE status = '%s' AND %s`, status, hasMarkSQL), order)}
+	}
+	for _, shelf := range shelves[status] {
+		scans = append(scans, q.scanSQL(shelf, order))
+	}
+	return scans
 }
 
 // scanSQL finds the first @most jobs of kind k on a shelf.

@@ -66,14 +66,14 @@ func TestSearchesAndActionsReadNoUnrelatedHistory(t *testing.T) {
 	}
 }
 
-func TestGroupsLookOnlyAtTheNewestLetters(t *testing.T) {
+func TestGroupsWithinATimeLookOnlyAtTheNewestLetters(t *testing.T) {
 	b := newBench(t)
 	for _, name := range []string{"old", "new"} {
 		b.fill(3, task(name), retries(0))
 		b.drain(job.Fail)
 	}
 	for bound, want := range map[int][]any{4: {3, 1, true}, 6: {3, 3, false}} {
-		groups, more, err := b.groupLetters(b.ctx, letterSearch{tenant: acme, shelves: letterShelves(new(false))}, 10, bound)
+		groups, more, err := b.groupLetters(b.ctx, lettersOf(acme, job.LetterFilter{Filter: job.Filter{CreatedAfter: new(job.Time(time.Unix(0, 0)))}}, new(false)), 10, bound)
 		b.ok(err)
 		require.Equal(t, "new", groups[0].Task)
 		require.Equal(t, want, []any{groups[0].Count, groups[1].Count, more})
@@ -90,8 +90,10 @@ func TestDeletingLeavesNoRows(t *testing.T) {
 
 	b.ok(b.DeleteWorkflow(b.ctx, acme, flow))
 	require.Equal(t, 1, must(b.DeleteMatching(b.ctx, acme, job.Filter{Key: new("m")}, []job.Status{job.Failed}, 10)))
+	b.ok(b.RollUpCounts(b.ctx))
 	for _, table := range []string{
-		"jobs", "outcomes", "attempts", "dead_letters", "job_tags", "idempotency_keys", "dedupe_keys",
+		"jobs", "outcomes", "attempts", "dead_letters", "job_tags", "ended_marks", "letter_index", "letter_counts", "letter_deltas",
+		"idempotency_keys", "dedupe_keys",
 		"workflows", "steps", "signals", "context_parts",
 	} {
 		require.Zero(t, b.number(`SELECT count(*) FROM queueflow.`+table), table)

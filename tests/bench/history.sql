@@ -16,7 +16,8 @@ SELECT id, at, kind, 0, tenant, queue, task, concat('{"n":', n, ',"to":"user@exa
        CASE WHEN mod(n, 7) = 0 THEN jsonb_build_object('key', 'key-' || mod(n, 1001), 'tags', jsonb_build_array('tag-' || mod(n, 11))) END
 FROM history;
 
-INSERT INTO queueflow.job_tags (id, created_at, kind, tag) SELECT id, at, kind, 'tag-' || mod(n, 11) FROM history WHERE mod(n, 7) = 0;
+INSERT INTO queueflow.job_tags SELECT * FROM queueflow.marks_of_jobs(ARRAY(SELECT id FROM history WHERE mod(n, 7) = 0)) WHERE tag <> '';
+SELECT queueflow.mark_ended(ARRAY(SELECT id FROM history WHERE status = 'failed' AND mod(n, 7) = 0), 'failed');
 
 INSERT INTO queueflow.outcomes (id, created_at, due, finished_at, kind, status, deliveries, retries, started_at, leased_at)
 SELECT id, at, at, at, kind, status::queueflow.status, 1, 0, at, CASE WHEN status = 'completed' THEN at END
