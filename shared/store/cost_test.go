@@ -192,24 +192,14 @@ func TestReadsDoNotGrowWithHistory(t *testing.T) {
 	for _, status := range []job.Status{job.Pending, job.Retrying, job.Completed, job.Failed, job.Cancelled} {
 		reads[string(status)] = list(job.Filter{}, status)
 	}
-	measure := func() map[string]cost {
-		m.ok(m.RollUpCounts(m.ctx))
-		m.vacuum()
-		costs := map[string]cost{}
-		for name, read := range reads {
-			read()
-			costs[name] = m.cost(read)
-		}
-		return costs
-	}
 
-	small := measure()
+	small := m.settledCosts(reads)
 	m.fill(many)
 	m.drain(job.Complete)
 	m.fill(many, retries(0))
 	m.drain(job.Fail)
 	m.fill(many)
-	for name, large := range measure() {
+	for name, large := range m.settledCosts(reads) {
 		requireFlat(t, small[name], large, name)
 	}
 }

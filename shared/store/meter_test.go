@@ -87,6 +87,18 @@ func (m metered) vacuum() {
 	m.sql(`VACUUM (INDEX_CLEANUP on)`)
 }
 
+// settledCosts says what each read costs once the janitor has been and its plan is made.
+func (m metered) settledCosts(reads map[string]func()) map[string]cost {
+	m.ok(m.RollUpCounts(m.ctx))
+	m.vacuum()
+	costs := map[string]cost{}
+	for name, read := range reads {
+		read()
+		costs[name] = m.cost(read)
+	}
+	return costs
+}
+
 // requireFlat allows for deeper indexes, but not for a walk.
 func requireFlat(t *testing.T, small, large cost, what string) {
 	t.Helper()

@@ -29,20 +29,11 @@ func (b *bench) endAll(adjust func(n int, r *job.Report)) {
 // requireFlatReads measures the reads after a little history, and again after a lot.
 func (m metered) requireFlatReads(t *testing.T, reads map[string]func(), addHistory func(n int)) {
 	t.Helper()
-	measure := func(n int) map[string]cost {
-		addHistory(n)
-		m.ok(m.RollUpCounts(m.ctx))
-		m.vacuum()
-		costs := map[string]cost{}
-		for name, read := range reads {
-			read()
-			costs[name] = m.cost(read)
-		}
-		return costs
-	}
 	m.sql(`VACUUM ANALYZE`)
-	small := measure(30)
-	for name, large := range measure(many / 10) {
+	addHistory(30)
+	small := m.settledCosts(reads)
+	addHistory(many / 10)
+	for name, large := range m.settledCosts(reads) {
 		requireFlat(t, small[name], large, name)
 	}
 }
@@ -59,6 +50,12 @@ func TestSearchesByTwoCommonThingsThatSeldomMeetDoNotGrow(t *testing.T) {
 		"tag that never fails":  none(job.Filter{Tag: new("good")}, job.Failed, job.Cancelled),
 		"tag that always fails": none(job.Filter{Tag: new("bad")}, job.Completed),
 		"tag always cancelled":  none(job.Filter{Tag: new("unwanted")}, job.Completed, job.Failed),
+		"keeping the marks": func() {
+			id := m.enqueue(marked("new"), retries(0))
+			m.drain(job.Fail)
+			m.ok(m.DeleteJob(m.ctx, acme, id))
+			m.ok(m.RollUpCounts(m.ctx))
+		},
 	}
 	m.requireFlatReads(t, reads, func(n int) {
 		must(m.Enqueue(m.ctx, slices.Repeat([]job.Draft{draft(marked("good")), draft(marked("bad"), retries(0)), draft(marked("unwanted"))}, n)))
