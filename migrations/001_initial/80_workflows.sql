@@ -64,7 +64,8 @@ CREATE TABLE queueflow.steps (
 );
 CREATE INDEX steps_by_signal ON queueflow.steps (workflow_id, signal) WHERE signal IS NOT NULL;
 
--- A context is stored once, as the members that it gained at each seq, and put together when read.
+-- A context is stored once, as the members that it had gained by each seq since the one before,
+-- and put together when read.
 -- Seq 0 is the context that the workflow was given. A negative seq is a fan-out's own whole context.
 CREATE TABLE queueflow.context_parts (
     workflow_id uuid NOT NULL,
@@ -90,7 +91,11 @@ CREATE TABLE queueflow.notes (
     item        integer, -- for a 'stop', how many there are
     subject     uuid, -- the job or sub-workflow that ended
     kind        text COLLATE "C" NOT NULL,
-    reason      text  -- of a 'stop'
+    reason      text, -- of a 'stop'
+    -- Of the job that ended: the key of its outcome, and its reply_size.
+    job_kind       integer,
+    job_created_at timestamptz,
+    job_size       integer
 ) WITH (vacuum_truncate = false);
 CREATE INDEX notes_by_due ON queueflow.notes (due);
 ALTER TABLE queueflow.notes REPLICA IDENTITY FULL;
@@ -100,8 +105,15 @@ LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO queueflow.notes
     SELECT now(), (step ->> 'root_id')::uuid, workflow_id, (step -> 'number')::integer,
-           (step -> 'run')::integer, (step -> 'item')::integer, id, 'job'
-    FROM queueflow.jobs WHERE id = ANY (p_ids);
+           (step -> 'run')::integer, (step -> 'item')::integer, id, 'job', NULL, kind, created_at, queueflow.reply_size(j)
+    FROM queueflow.jobs j WHERE id = ANY (p_ids);
+END $$;
+
+-- A function, so that job_states is planned and started only for a job that needs it.
+CREATE FUNCTION queueflow.job_ending(p_id uuid) RETURNS TABLE (status text, error text, result text)
+LANGUAGE plpgsql STABLE ROWS 1 AS $$
+BEGIN
+    RETURN QUERY SELECT j.status::text, j.error, j.result FROM queueflow.job_states j WHERE id = p_id;
 END $$;
 
 -- A name may appear twice; the last one counts.

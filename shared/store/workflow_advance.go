@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"github.com/queueflow/queueflow/shared/job"
 	"github.com/queueflow/queueflow/shared/workflow"
 )
@@ -35,20 +37,24 @@ type flow struct {
 	loads      int
 	unweighed  int // about how many bytes all its steps and signals take, until that has been counted
 	result     workflow.State
+
+	// Where its row, and those of its steps, were loaded from.
+	address       pgtype.TID
+	stepAddresses map[int32]pgtype.TID
 }
 
 // flowHeader is what never changes in a row of `workflows`.
 type flowHeader struct {
-	ID             job.ID     `json:"id"`
-	RootID         job.ID     `json:"root_id"`
-	Tenant         string     `json:"tenant"`
-	DefaultQueue   string     `json:"default_queue"`
-	Extras         job.Extras `json:"extras"`
-	IdempotencyKey string     `json:"idempotency_key,omitzero"`
-	ParentID       job.ID     `json:"parent_id,omitzero"`
-	ParentStep     int32      `json:"parent_step"`
-	ParentStepName string     `json:"parent_step_name,omitzero"`
-	ParentRun      int32      `json:"parent_run"`
+	ID             job.ID
+	RootID         job.ID
+	Tenant         string
+	DefaultQueue   string
+	Extras         job.Extras
+	IdempotencyKey string
+	ParentID       job.ID
+	ParentStep     int32
+	ParentStepName string
+	ParentRun      int32
 }
 
 func newFlow(header flowHeader, definition *workflow.CreateWorkflow, context job.Object) *flow {
@@ -90,9 +96,7 @@ func (s *Store) advance(t *tx, flows []*flow) (err error) {
 			return err
 		}
 		a.resumeStops(flows)
-		if err := a.queueWrites(); err != nil {
-			return err
-		}
+		a.queueWrites()
 	}
 	return nil
 }

@@ -8,12 +8,12 @@ import (
 
 // flowCounts is a row of count_deltas.
 type flowCounts struct {
-	Tenant      string `json:"tenant"`
-	Running     int    `json:"running"`
-	Completed   int    `json:"completed"`
-	Failed      int    `json:"failed"`
-	Cancelled   int    `json:"cancelled"`
-	newlyFailed int
+	Tenant      string
+	Running     int32
+	Completed   int32
+	Failed      int32
+	Cancelled   int32
+	newlyFailed int32
 }
 
 func (w *flowWrites) count(tenant string, from, to workflow.Status) {
@@ -31,7 +31,7 @@ func (w *flowWrites) count(tenant string, from, to workflow.Status) {
 	}
 }
 
-func (c *flowCounts) column(status workflow.Status) *int {
+func (c *flowCounts) column(status workflow.Status) *int32 {
 	switch status {
 	case workflow.Running:
 		return &c.Running
@@ -42,6 +42,6 @@ func (c *flowCounts) column(status workflow.Status) *int {
 	case workflow.Cancelled:
 		return &c.Cancelled
 	default:
-		return new(int)
+		return new(int32)
 	}
 }

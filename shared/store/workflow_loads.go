@@ -30,7 +30,7 @@ type stepRange struct {
 }
 
 func (l *flowLoads) addFirst(f *flow) {
-	f.Nodes, f.Gathered = map[int32]*workflow.Node{}, map[int32]job.Object{}
+	f.Nodes, f.stepAddresses, f.Gathered = map[int32]*workflow.Node{}, map[int32]pgtype.TID{}, map[int32]job.Object{}
 	l.headers = append(l.headers, f)
 	l.ranges = append(l.ranges, stepRange{f, 0, firstSteps - 1, false})
 	var noted []int32
@@ -105,7 +105,7 @@ FROM queueflow.jobs_of_step($1, $2, $3) j`
 
 const headersSQL = `
 SELECT n, w.* FROM unnest($1::uuid[]) WITH ORDINALITY AS wanted (id, n), LATERAL (
-	SELECT root_id, tenant, default_queue, nullif(extras, '{}')::text, parent_id, coalesce(parent_step, 0), coalesce(parent_run, 0), step_count, timeout_secs,
+	SELECT ctid, root_id, tenant, default_queue, nullif(extras, '{}')::text, parent_id, coalesce(parent_step, 0), coalesce(parent_run, 0), step_count, timeout_secs,
 	       status, retries, open, succeeded, skipped, error, error_step, context_seq, context_bytes, size + signal_bytes
 	FROM queueflow.workflows WHERE id = wanted.id OFFSET 0) w`
 
@@ -120,18 +120,19 @@ func (l *flowLoads) queueHeaders(b *pgx.Batch) {
 	b.Queue(headersSQL, ids).Query(func(rows pgx.Rows) error {
 		var n int64
 		var rootID, parentID pgtype.UUID
+		var address pgtype.TID
 		var h flowHeader
 		var extras []byte
 		var s workflow.Snapshot
 		var weight int32
 		_, err := pgx.ForEachRow(rows, []any{
-			&n, &rootID, &h.Tenant, &h.DefaultQueue, &extras, &parentID, &h.ParentStep, &h.ParentRun, &s.StepCount, &s.TimeoutSecs,
+			&n, &address, &rootID, &h.Tenant, &h.DefaultQueue, &extras, &parentID, &h.ParentStep, &h.ParentRun, &s.StepCount, &s.TimeoutSecs,
 			(*string)(&s.Status), &s.Retries, &s.Open, &s.Succeeded, &s.Skipped, &s.Error, &s.ErrorStep, &s.ContextSeq, &s.ContextBytes, &weight,
 		}, func() error {
 			f := l.headers[n-1]
 			h.ID, h.RootID, h.ParentID = f.ID, rootID.Bytes, parentID.Bytes
 			f.flowHeader, f.State, f.StepCount, f.TimeoutSecs, f.found = h, s.State, s.StepCount, s.TimeoutSecs, true
-			f.unweighed = int(weight)
+			f.address, f.unweighed = address, int(weight)
 			if extras == nil {
 				return nil
 			}
@@ -142,11 +143,12 @@ func (l *flowLoads) queueHeaders(b *pgx.Batch) {
 }
 
 // A large plan is left out until it is asked for: a join's lists every step that it waits for.
+// So is that of a step which has ended.
 const stepsSQL = `
-SELECT n, s.number, s.name, s.run, s.status, s.waiting, s.started, s.passed, s.error, s.job_id, s.child_id, s.items::text,
+SELECT n, s.ctid, s.number, s.name, s.run, s.status, s.waiting, s.started, s.passed, s.error, s.job_id, s.child_id, s.items::text,
        CASE WHEN wanted THEN s.definition END, CASE WHEN wanted THEN s.dependents END
 FROM unnest($1::uuid[], $2::integer[], $3::integer[], $4::boolean[]) WITH ORDINALITY AS r (id, first, last, with_plans, n), LATERAL (
-	SELECT *, r.with_plans OR signal IS NULL AND octet_length(definition) + pg_column_size(dependents) < 600 AS wanted
+	SELECT ctid, *, r.with_plans OR status = 'pending' AND signal IS NULL AND octet_length(definition) + pg_column_size(dependents) < 600 AS wanted
 	FROM queueflow.steps WHERE workflow_id = r.id AND number BETWEEN r.first AND r.last OFFSET 0) s`
 
 func (l *flowLoads) queueSteps(b *pgx.Batch) {
@@ -162,7 +164,7 @@ func (l *flowLoads) queueSteps(b *pgx.Batch) {
 		var n int64
 		var r stepRow
 		_, err := pgx.ForEachRow(rows, []any{
-			&n, &r.Number, &r.Name, &r.Run, (*string)(&r.Status), &r.Waiting, &r.Started, &r.Passed, &r.Error,
+			&n, &r.address, &r.Number, &r.Name, &r.Run, (*string)(&r.Status), &r.Waiting, &r.Started, &r.Passed, &r.Error,
 			&r.jobID, &r.childID, &r.items, &r.definition, &r.dependents,
 		}, func() error { return r.addTo(l.ranges[n-1].flow) })
 		return err
@@ -197,6 +199,7 @@ func (l *flowLoads) scanSignals(rows pgx.Rows) error {
 // stepRow is a step as it is scanned. One stepRow may be used for row after row.
 type stepRow struct {
 	workflow.Node
+	address           pgtype.TID
 	jobID, childID    pgtype.UUID
 	items, definition []byte
 	dependents        []int32
@@ -207,6 +210,7 @@ func (r *stepRow) addTo(f *flow) (err error) {
 	if node == nil {
 		node = new(r.Node)
 		node.JobID, node.ChildID, f.Nodes[r.Number] = r.jobID.Bytes, r.childID.Bytes, node
+		f.stepAddresses[r.Number] = r.address
 		if r.items != nil {
 			err = json.Unmarshal(r.items, &node.Items)
 		}

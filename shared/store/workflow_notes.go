@@ -23,15 +23,20 @@ const (
 
 // takeNotesSQL deletes the notes that `chosen` selects, as far as they fit a batch, and returns
 // them with what became of their subjects. A job's size stands in for the weight of its workflow.
+// Most jobs have completed, and their outcomes are found in one probe.
 func takeNotesSQL(chosen string) string {
 	return `
 	WITH chosen AS MATERIALIZED (` + chosen + `), taken AS MATERIALIZED (
 		SELECT * FROM (
-			SELECT n.*, coalesce(j.status::text, c.status) AS status, coalesce(j.error, c.error, n.reason) AS error, j.result, c.context_seq,
-			       sum(coalesce(j.size + coalesce(octet_length(j.result), 0), c.context_bytes, 0))
+			SELECT n.*, coalesce(j.status, c.status) AS status, coalesce(j.error, c.error, n.reason) AS error, j.result, c.context_seq,
+			       sum(coalesce(n.job_size + coalesce(octet_length(j.result), 0), c.context_bytes, 0))
 			           OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
 			FROM chosen n
-			LEFT JOIN LATERAL (SELECT status, error, result, size FROM queueflow.job_states WHERE n.kind = 'job' AND id = n.subject LIMIT 1) j ON true
+			LEFT JOIN LATERAL (
+				SELECT status::text, error, coalesce(result, '{}') AS result FROM queueflow.outcomes
+				WHERE (kind, status, created_at, id) = (n.job_kind, 'completed', n.job_created_at, n.subject)
+				UNION ALL
+				SELECT * FROM queueflow.job_ending(n.subject) WHERE n.kind = 'job' LIMIT 1) j ON true
 			LEFT JOIN LATERAL (SELECT * FROM queueflow.workflows WHERE n.kind = 'child' AND id = n.subject LIMIT 1) c ON true) weighed
 		WHERE coalesce(bytes_before, 0) < $1
 	), deleted AS (

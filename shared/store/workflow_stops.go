@@ -15,9 +15,11 @@ func (a *advancer) stopJobs(f *flow, node *workflow.Node, reason string) {
 		a.stops -= int(node.Items.Total)
 	}
 	if w.stops == nil {
-		w.stops = map[string][]nodeRow{}
+		w.stops = map[string]columns{}
 	}
-	w.stops[reason] = append(w.stops[reason], nodeRow{f.ID, node})
+	steps := w.stops[reason]
+	steps.add(f.ID, node.Number, node.Run)
+	w.stops[reason] = steps
 }
 
 // resumeStops acts on such notes, even if their workflow has been retried or deleted since.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -19,15 +18,15 @@ const (
 	stepOverhead = 300
 )
 
-// flowWrites gathers the rows that the outcomes of many workflows change. They travel as JSON.
+// flowWrites gathers the rows that the outcomes of many workflows change.
 type flowWrites struct {
 	newFlows     []newFlowRow
-	changedFlows []flowRow
+	changedFlows []changedFlowRow
 	newSteps     []newStepRow
-	changedSteps []nodeRow
+	changedSteps []changedStepRow
 	parts        []partRow
 	notes        []noteRow
-	stops        map[string][]nodeRow // by reason
+	stops        map[string]columns // of stopStepsSQL, by reason
 	counts       map[string]*flowCounts
 
 	drafts     []job.Draft
@@ -44,9 +43,9 @@ func (a *advancer) record(f *flow, out *workflow.Outcome) error {
 			return err
 		}
 	} else if len(out.Changed) > 0 || out.State != f.State {
-		w.changedFlows = append(w.changedFlows, flowRow{f.ID, out.State})
+		w.changedFlows = append(w.changedFlows, changedFlowRow{f})
 		for _, node := range out.Changed {
-			w.changedSteps = append(w.changedSteps, nodeRow{f.ID, node})
+			w.changedSteps = append(w.changedSteps, changedStepRow{f.stepAddresses[node.Number], node})
 		}
 	}
 	w.count(f.Tenant, f.Status, out.Status)
@@ -74,18 +73,16 @@ func (w *flowWrites) addNew(f *flow, out *workflow.Outcome) error {
 			return err
 		}
 		size += len(definition) + stepOverhead
-		w.newSteps = append(w.newSteps, newStepRow{nodeRow{f.ID, node}, node.Plan.Step.Signal, node.Plan.Dependents, string(definition)})
+		w.newSteps = append(w.newSteps, newStepRow{f.ID, node, string(definition)})
 	}
-	w.newFlows = append(w.newFlows, newFlowRow{
-		f.flowHeader, out.State, f.definition.Name, string(f.definition.Metadata), f.TimeoutSecs, f.StepCount, size,
-	})
+	w.newFlows = append(w.newFlows, newFlowRow{f, size})
 	w.addPart(f.ID, workflow.Part{Object: f.Context})
 	return nil
 }
 
 func (w *flowWrites) addPart(id job.ID, part workflow.Part) {
 	if !job.IsEmpty(part.Object) {
-		w.parts = append(w.parts, partRow{id, part.Seq, string(part.Object[1 : len(part.Object)-1])})
+		w.parts = append(w.parts, partRow{id, part})
 	}
 }
 
@@ -138,35 +135,25 @@ func (a *advancer) queueDrafts() *draftRows {
 }
 
 // queueWrites adds one statement for each sort of row that there is.
-func (a *advancer) queueWrites() error {
+func (a *advancer) queueWrites() {
 	if len(a.writes.drafts) > 0 {
 		a.queueDrafts()
 	}
 	w := a.writes
 	a.writes = flowWrites{}
-	err := cmp.Or(
-		queueRows(a.tx, insertFlowsSQL, w.newFlows), queueRows(a.tx, updateFlowsSQL, w.changedFlows),
-		queueRows(a.tx, insertStepsSQL, w.newSteps), queueRows(a.tx, updateStepsSQL, w.changedSteps),
-		queueRows(a.tx, insertPartsSQL, w.parts), queueRows(a.tx, insertNotesSQL, w.notes),
-		queueRows(a.tx, insertFlowCountsSQL, slices.Collect(maps.Values(w.counts))))
-	for reason, nodes := range w.stops {
-		rows, marshalErr := json.Marshal(nodes)
-		err = cmp.Or(err, marshalErr)
+	queueRows(a.tx, insertFlowsSQL, w.newFlows)
+	queueRows(a.tx, updateFlowsSQL, w.changedFlows)
+	queueRows(a.tx, insertStepsSQL, w.newSteps)
+	queueRows(a.tx, updateStepsSQL, w.changedSteps)
+	queueRows(a.tx, insertPartsSQL, w.parts)
+	queueRows(a.tx, insertNotesSQL, w.notes)
+	queueRows(a.tx, insertFlowCountsSQL, slices.Collect(maps.Values(w.counts)))
+	for reason, steps := range w.stops {
 		var m moves
-		a.Queue(stopStepsSQL, string(rows), reason).QueryRow(into(&m.ids, &m.wake))
+		a.Queue(stopStepsSQL, append(steps, reason)...).QueryRow(into(&m.ids, &m.wake))
 		a.afterCommit(func() { a.store.moved(&m) })
 	}
 	a.afterCommit(func() { a.store.advanced(&w) })
-	return err
-}
-
-func queueRows[T any](t *tx, sql string, rows []T) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	encoded, err := json.Marshal(rows)
-	t.Queue(sql, string(encoded))
-	return err
 }
 
 // advanced does what follows the commit of the writes.

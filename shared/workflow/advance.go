@@ -74,6 +74,7 @@ func pop(queue *[]*Node) (first *Node) {
 }
 
 func (a *advance) outcome() (Outcome, Needs) {
+	a.closePart()
 	for _, number := range slices.Sorted(maps.Keys(a.nodes)) {
 		if n := a.nodes[number]; *n != *a.snapshot.Nodes[number] {
 			a.Changed = append(a.Changed, n)

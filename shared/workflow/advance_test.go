@@ -283,3 +283,17 @@ func TestNoMoreResultsAreGatheredThanTheContextCanHold(t *testing.T) {
 	_, needs := Advance(&w.full, w.pending, 1<<20)
 	require.Equal(t, []int32{0, 1}, needs.Gathered)
 }
+
+func TestResultsShareAPartUntilAJobNeedsTheContext(t *testing.T) {
+	no, gate := new("never sent"), new("sent")
+	definition := &CreateWorkflow{Name: "w", Steps: []CreateStep{
+		{Name: "a", Signal: gate}, {Name: "b", Signal: gate}, {Name: "job", Task: "t"}, {Name: "c", Signal: gate}, {Name: "d", Signal: no},
+	}}
+	w := newWorld(t, definition)
+	for _, number := range []int32{0, 1, 3} {
+		w.full.Nodes[number].Plan.Signal = job.Empty
+	}
+	out, _ := Advance(&w.full, []Event{{Kind: Begin}}, 1<<20)
+	require.Equal(t, []Part{{2, job.Object(`{"a":{},"b":{}}`)}, {3, job.Object(`{"c":{}}`)}}, out.Parts)
+	require.Equal(t, int64(2), out.Jobs[0].ContextSeq)
+}

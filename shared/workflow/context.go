@@ -12,6 +12,7 @@ import (
 // contextView is the snapshot's context with the results that this Advance has added.
 type contextView struct {
 	added   []job.Member
+	inParts int                       // how many of those are in the outcome's Parts
 	members map[string]jsontext.Value // made on first use
 }
 
@@ -23,11 +24,18 @@ func (a *advance) complete(n *Node, result job.Object) {
 	}
 	member := job.Member{Name: n.Name, Value: result}
 	a.ContextSeq, a.ContextBytes = a.ContextSeq+1, int32(bytes)
-	a.Parts = append(a.Parts, Part{a.ContextSeq, job.With(job.Empty, member)})
 	if a.context.added = append(a.context.added, member); a.context.members != nil {
 		a.context.members[n.Name] = result
 	}
 	a.end(n, StepCompleted, "")
+}
+
+// closePart makes one Part of the results since the last, so that the context can be read as it now stands.
+func (a *advance) closePart() {
+	if fresh := a.context.added[a.context.inParts:]; len(fresh) > 0 {
+		a.Parts = append(a.Parts, Part{a.ContextSeq, job.With(job.Empty, fresh...)})
+		a.context.inParts = len(a.context.added)
+	}
 }
 
 // contextWith measures the context with a step's result in it, and fails the step if that is too much.

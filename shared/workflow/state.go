@@ -7,32 +7,32 @@ import (
 // State is the part of a workflow that changes, apart from its steps. It counts them, so that a
 // step's end need not look at the others.
 type State struct {
-	Status       Status `json:"status"`
-	Retries      int32  `json:"retries"`
-	Open         int32  `json:"open"`      // steps that are pending
-	Succeeded    int32  `json:"succeeded"` // completed, or skipped by their condition
-	Skipped      int32  `json:"skipped"`   // skipped for any other reason
-	Error        string `json:"error"`     // shown only once the workflow has ended
-	ErrorStep    int32  `json:"error_step"`
-	ContextSeq   int64  `json:"context_seq"` // how many results the context has gained
-	ContextBytes int32  `json:"context_bytes"`
+	Status       Status
+	Retries      int32
+	Open         int32  // steps that are pending
+	Succeeded    int32  // completed, or skipped by their condition
+	Skipped      int32  // skipped for any other reason
+	Error        string // shown only once the workflow has ended
+	ErrorStep    int32
+	ContextSeq   int64 // how many results the context has gained
+	ContextBytes int32
 }
 
 // Node is the state of one step.
 type Node struct {
-	Number  int32      `json:"number"`
-	Name    string     `json:"name"`
-	Run     int32      `json:"run"` // the workflow's Retries when the step last became pending
-	Status  StepStatus `json:"status"`
-	Waiting int32      `json:"waiting"` // dependencies that have not succeeded yet
-	Started bool       `json:"started"`
-	Passed  bool       `json:"passed"` // skipped by its condition
-	Error   string     `json:"error"`
-	JobID   job.ID     `json:"job_id,omitzero"`
-	ChildID job.ID     `json:"child_id,omitzero"`
-	Items   *Items     `json:"items,omitzero"`
+	Number  int32
+	Name    string
+	Run     int32 // the workflow's Retries when the step last became pending
+	Status  StepStatus
+	Waiting int32 // dependencies that have not succeeded yet
+	Started bool
+	Passed  bool // skipped by its condition
+	Error   string
+	JobID   job.ID
+	ChildID job.ID
+	Items   *Items
 
-	Plan *Plan `json:"-"` // nil until it is loaded
+	Plan *Plan // nil until it is loaded
 }
 
 func (n *Node) succeeded() bool { return n.Status == StepCompleted || n.Passed }
@@ -136,8 +136,9 @@ type Outcome struct {
 	Spent    int // of the budget
 }
 
-// Part is a piece of a context: the members that it gained at Seq. The context at a Seq of 0 or more
-// is all the parts from 0 to there. A part with a negative Seq is a whole context by itself.
+// Part is a piece of a context: the members that it has gained since the part before, up to Seq. The
+// context at a Seq of 0 or more is all the parts from 0 to there. A part with a negative Seq is a
+// whole context by itself.
 type Part struct {
 	Seq    int64
 	Object job.Object

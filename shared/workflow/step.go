@@ -46,6 +46,7 @@ func (a *advance) start(n *Node) {
 	case step.SignalTimeoutSecs != nil:
 		a.Timers = append(a.Timers, Timer{TimeUp, n.Number, n.Run, *step.SignalTimeoutSecs})
 	case step.Signal == nil:
+		a.closePart()
 		a.Jobs = append(a.Jobs, Jobs{Node: n, ContextSeq: a.ContextSeq, ContextBytes: a.ContextBytes})
 	}
 }
