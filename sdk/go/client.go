@@ -90,8 +90,8 @@ func New(opts Options) (*Client, error) {
 	worker.token = strings.TrimSpace(cmp.Or(opts.WorkerToken, os.Getenv("QUEUEFLOW_WORKER_TOKEN")))
 
 	return &Client{
-		Jobs:        &Jobs{api: &tenant, grouper: newGrouper(&tenant)},
-		Workflows:   &Workflows{api: &tenant},
+		Jobs:        &Jobs{api: &tenant, grouper: newGrouper(&tenant, "jobs")},
+		Workflows:   &Workflows{api: &tenant, grouper: newGrouper(&tenant, "workflows")},
 		Cron:        &Schedules{api: &tenant},
 		DeadLetters: &DeadLetters{api: &tenant},
 		Queues:      &Queues{api: &tenant},

@@ -54,6 +54,23 @@ func fitting[T any](items []T, size func(T) int) int {
 	return len(items)
 }
 
+// listBody joins items into a request body without parsing them again.
+func listBody[Item ~[]byte](name string, items []Item) []byte {
+	opening, closing := `{"`+name+`":[`, `]}`
+	size := len(opening) + len(closing)
+	for _, item := range items {
+		size += len(item) + len(",")
+	}
+	body := append(make([]byte, 0, size), opening...)
+	for i, item := range items {
+		if i > 0 {
+			body = append(body, ',')
+		}
+		body = append(body, item...)
+	}
+	return append(body, closing...)
+}
+
 // wholeSeconds rounds away from zero, so that a short duration never turns into none.
 func wholeSeconds(d time.Duration) int {
 	return int(math.Copysign(math.Ceil(d.Abs().Seconds()), float64(d)))

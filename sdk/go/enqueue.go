@@ -35,9 +35,7 @@ func (j *Jobs) Submit(ctx context.Context, spec JobSpec) (Enqueued, error) {
 	if err != nil {
 		return Enqueued{}, err
 	}
-	return retry(ctx, j.api, isKey(spec.IdempotencyKey), func() (Enqueued, error) {
-		return j.grouper.enqueue(ctx, job)
-	})
+	return j.grouper.create(ctx, job, spec.IdempotencyKey)
 }
 
 // EnqueueBatch creates jobs and returns their ids in order.

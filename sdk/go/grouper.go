@@ -1,6 +1,7 @@
 package queueflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -18,39 +19,48 @@ const (
 	headStart = 3 * time.Millisecond
 )
 
-// grouper turns concurrent enqueues into shared requests. A caller that finds a
+// grouper turns concurrent creates into shared requests. A caller that finds a
 // free slot starts a request, which takes along everyone who is waiting. Callers
 // wait on an unbuffered channel, so one that gives up leaves nothing behind.
 type grouper struct {
-	api     *transport
-	slots   chan struct{}
-	ahead   chan struct{} // full while a group has its head start
-	waiting chan *enqueueCall
+	api        *transport
+	collection string // "jobs" or "workflows"
+	slots      chan struct{}
+	ahead      chan struct{} // full while a group has its head start
+	waiting    chan *enqueueCall
 }
 
 type enqueueCall struct {
-	job    encodedJob
+	item   []byte
 	answer Enqueued
 	err    error
 	done   chan struct{}
 }
 
-func (c *enqueueCall) size() int { return c.job.size() }
+func (c *enqueueCall) size() int { return len(c.item) + len(",") }
 
 func (c *enqueueCall) finish(answer Enqueued, err error) {
 	c.answer, c.err = answer, err
 	close(c.done)
 }
 
-func newGrouper(api *transport) *grouper {
-	return &grouper{api: api, slots: make(chan struct{}, groupsInFlight), ahead: make(chan struct{}, 1), waiting: make(chan *enqueueCall)}
+func newGrouper(api *transport, collection string) *grouper {
+	return &grouper{
+		api: api, collection: collection,
+		slots: make(chan struct{}, groupsInFlight), ahead: make(chan struct{}, 1), waiting: make(chan *enqueueCall),
+	}
 }
 
-func (g *grouper) enqueue(ctx context.Context, job encodedJob) (Enqueued, error) {
+// create sends an item, and sends it again if that is needed and its key makes it safe.
+func (g *grouper) create(ctx context.Context, item []byte, idempotencyKey string) (Enqueued, error) {
+	return retry(ctx, g.api, isKey(idempotencyKey), func() (Enqueued, error) { return g.enqueue(ctx, item) })
+}
+
+func (g *grouper) enqueue(ctx context.Context, item []byte) (Enqueued, error) {
 	if err := ctx.Err(); err != nil {
 		return Enqueued{}, err
 	}
-	c := &enqueueCall{job: job, done: make(chan struct{})}
+	c := &enqueueCall{item: item, done: make(chan struct{})}
 	select {
 	case g.slots <- struct{}{}:
 		// The request is shared, so it must outlive this caller's context.
@@ -99,22 +109,24 @@ func (g *grouper) gather(first *enqueueCall) []*enqueueCall {
 }
 
 func (g *grouper) send(ctx context.Context, group []*enqueueCall) {
-	jobs := make([]encodedJob, len(group))
+	items := make([][]byte, len(group))
 	for i, c := range group {
-		jobs[i] = c.job
+		items[i] = c.item
 	}
 	answer, err := callOnce[struct {
 		Results []struct {
-			Enqueued
-			Error string `json:"error"`
+			JobID      string `json:"job_id"`
+			WorkflowID string `json:"workflow_id"`
+			Duplicate  bool   `json:"duplicate"`
+			Error      string `json:"error"`
 		} `json:"results"`
-	}](ctx, g.api, post(apiPrefix+"/jobs/each", jobsBody(jobs)))
+	}](ctx, g.api, post(apiPrefix+"/"+g.collection+"/each", listBody(g.collection, items)))
 	if err == nil {
 		err = checkAnswers(len(answer.Results), len(group))
 	}
 
 	if errors.Is(err, ErrInvalid) && len(group) > 1 {
-		// Nothing was stored. Halving finds the job at fault, or a size that the server takes.
+		// Nothing was stored. Halving finds the item at fault, or a size that the server takes.
 		g.send(ctx, group[:len(group)/2])
 		g.send(ctx, group[len(group)/2:])
 		return
@@ -126,7 +138,8 @@ func (g *grouper) send(ctx context.Context, group []*enqueueCall) {
 		case answer.Results[i].Error != "":
 			c.finish(Enqueued{}, &APIError{StatusCode: http.StatusBadRequest, Message: answer.Results[i].Error})
 		default:
-			c.finish(answer.Results[i].Enqueued, nil)
+			result := &answer.Results[i]
+			c.finish(Enqueued{ID: cmp.Or(result.JobID, result.WorkflowID), Duplicate: result.Duplicate}, nil)
 		}
 	}
 }

@@ -133,19 +133,4 @@ func optionalSeconds(d *time.Duration) *int {
 	return new(wholeSeconds(*d))
 }
 
-// jobsBody joins jobs into a request body without parsing them again.
-func jobsBody(jobs []encodedJob) []byte {
-	const opening, closing = `{"jobs":[`, `]}`
-	size := len(opening) + len(closing)
-	for _, job := range jobs {
-		size += job.size()
-	}
-	body := append(make([]byte, 0, size), opening...)
-	for i, job := range jobs {
-		if i > 0 {
-			body = append(body, ',')
-		}
-		body = append(body, job...)
-	}
-	return append(body, closing...)
-}
+func jobsBody(jobs []encodedJob) []byte { return listBody("jobs", jobs) }

@@ -12,7 +12,8 @@ import (
 
 // Workflows creates, reads and steers the tenant's workflows.
 type Workflows struct {
-	api *transport
+	api     *transport
+	grouper *grouper
 }
 
 // WorkflowFilter selects workflows, sub-workflows included. The zero value selects all.
@@ -24,18 +25,21 @@ type WorkflowFilter struct {
 
 // Create starts a workflow and returns its id once its first steps are scheduled.
 //
-// After [ErrUnavailable], or if ctx ends first, the workflow may or may not
-// exist; give it an IdempotencyKey and the call is safe to repeat.
+// Concurrent calls share requests, as those of [Jobs.Enqueue] do. After
+// [ErrUnavailable], or if ctx ends first, the workflow may or may not exist;
+// give it an IdempotencyKey and the call is safe to repeat.
 func (w *Workflows) Create(ctx context.Context, spec WorkflowSpec) (string, error) {
-	body, err := spec.encode()
+	item, err := spec.encode(traceparentOf(ctx))
 	if err != nil {
 		return "", err
 	}
-	return w.CreateJSON(ctx, spec.IdempotencyKey, body)
+	created, err := w.grouper.create(ctx, item, spec.IdempotencyKey)
+	return created.ID, err
 }
 
 // CreateJSON is [Workflows.Create] for a definition that is already spelled as
-// the HTTP API takes it. The idempotency key may be empty.
+// the HTTP API takes it. It goes in a request of its own. The idempotency key
+// may be empty.
 func (w *Workflows) CreateJSON(ctx context.Context, idempotencyKey string, definition jsontext.Value) (string, error) {
 	if !fitsHeader(idempotencyKey) {
 		return "", invalidf("the idempotency key must not hold control characters")

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -204,4 +206,40 @@ func TestWaitForAWorkflowEndsWithAnError(t *testing.T) {
 	defer cancel()
 	_, err = f.Workflows.Wait(ctx, f.create(workflowOf(step("a"))))
 	wantError(t, err, context.DeadlineExceeded)
+}
+
+func TestConcurrentWorkflowsShareRequestsButNotFates(t *testing.T) {
+	f := setup(t)
+	var requests atomic.Int32
+	client := f.through(func(c *proxiedCall) {
+		requests.Add(1)
+		c.forward()
+	})
+	const calls = 200
+	ids, errs := make([]string, calls), make([]error, calls)
+	var callers sync.WaitGroup
+	for i := range calls {
+		callers.Go(func() {
+			step := queueflow.SignalStep("only", "go", 0)
+			if i%10 == 0 {
+				step = step.After("nothing")
+			}
+			ids[i], errs[i] = client.Workflows.Create(f.ctx, queueflow.WorkflowSpec{Name: strconv.Itoa(i), Steps: []queueflow.StepSpec{step}})
+		})
+	}
+	callers.Wait()
+
+	for i, err := range errs {
+		if i%10 == 0 {
+			wantError(t, err, queueflow.ErrInvalid, "nothing")
+			continue
+		}
+		f.ok(err)
+		created, err := f.Workflows.Get(f.ctx, ids[i])
+		f.ok(err)
+		wantEqual(t, "the workflow behind the caller's id", created.Name, strconv.Itoa(i))
+	}
+	if n := requests.Load(); n > calls/2 {
+		t.Errorf("%d calls took %d requests", calls, n)
+	}
 }

@@ -28,6 +28,10 @@ type createWorkflow struct {
 	Metadata    map[string]any `json:"metadata,omitzero"`
 	Tags        []string       `json:"tags,omitzero"`
 	TimeoutSecs int            `json:"timeout_secs,omitzero"`
+
+	// Not for a sub-workflow.
+	IdempotencyKey string `json:"idempotency_key,omitzero"`
+	Traceparent    string `json:"traceparent,omitzero"`
 }
 
 func (s *WorkflowSpec) wire() *createWorkflow {
@@ -45,8 +49,13 @@ func (s *WorkflowSpec) wire() *createWorkflow {
 	}
 }
 
-func (s *WorkflowSpec) encode() ([]byte, error) {
-	body, err := json.Marshal(s.wire(), valueJSON)
+func (s *WorkflowSpec) encode(traceparent string) ([]byte, error) {
+	if !validUTF8(s.IdempotencyKey) {
+		return nil, invalidf("IdempotencyKey must be valid UTF-8")
+	}
+	wire := s.wire()
+	wire.IdempotencyKey, wire.Traceparent = s.IdempotencyKey, traceparent
+	body, err := json.Marshal(wire, valueJSON)
 	if err != nil {
 		return nil, invalidf("encoding the workflow: %w", err)
 	}

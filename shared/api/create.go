@@ -52,9 +52,9 @@ func (a *API) createJob(c *call, in *job.CreateJob) (createdJob, error) {
 	return createdJob{results[0].ID}, nil
 }
 
-func (a *API) checkBatchSize(jobs int) error {
-	if jobs < 1 || jobs > a.MaxBatch {
-		return fault.Invalidf("jobs must hold between 1 and %d jobs, not %d", a.MaxBatch, jobs)
+func (a *API) checkBatchSize(field string, items int) error {
+	if items < 1 || items > a.MaxBatch {
+		return fault.Invalidf("%[1]s must hold between 1 and %[2]d %[1]s, not %[3]d", field, a.MaxBatch, items)
 	}
 	return nil
 }
@@ -70,7 +70,7 @@ type createdBatch struct {
 
 func (a *API) createBatch(c *call, in *createBatch) (createdBatch, error) {
 	key, err := c.idempotencyKey()
-	if err = cmp.Or(err, a.checkBatchSize(len(in.Jobs))); err != nil {
+	if err = cmp.Or(err, a.checkBatchSize("jobs", len(in.Jobs))); err != nil {
 		return createdBatch{}, err
 	}
 	drafts, traceparent := make([]job.Draft, len(in.Jobs)), c.traceparent()
@@ -114,31 +114,53 @@ type createResult struct {
 }
 
 func (a *API) createEach(c *call, in *createEach) (createdEach, error) {
-	if err := a.checkBatchSize(len(in.Jobs)); err != nil {
+	if err := a.checkEach(c, "job", len(in.Jobs)); err != nil {
 		return createdEach{}, err
 	}
-	if c.r.Header.Get(idempotencyHeader) != "" {
-		return createdEach{}, fault.Invalidf("the %s header does not apply here; give each job an idempotency_key", idempotencyHeader)
-	}
-	results := make([]createResult, len(in.Jobs))
-	drafts, traceparent := make([]job.Draft, 0, len(in.Jobs)), c.traceparent()
-	for i := range in.Jobs {
-		draft, err := a.draft(c, &in.Jobs[i].value, traceparent)
-		if err = cmp.Or(in.Jobs[i].err, err); err != nil {
-			results[i].Error = err.Error()
-		} else {
-			drafts = append(drafts, draft)
-		}
-	}
+	traceparent := c.traceparent()
+	drafts := sift(in.Jobs, func(j *job.CreateJob) (job.Draft, error) { return a.draft(c, j, traceparent) })
 	c.traceQueue(drafts...)
 	stored, err := a.store.Enqueue(c, drafts)
 	if err != nil {
 		return createdEach{}, err
 	}
-	for i := range results {
-		if results[i].Error == "" {
-			results[i], stored = createResult{JobID: stored[0].ID, Duplicate: stored[0].Duplicate}, stored[1:]
+	return createdEach{answerEach(in.Jobs, stored, func(e store.Enqueued, refusal string) createResult {
+		return createResult{e.ID, e.Duplicate, refusal}
+	})}, nil
+}
+
+// checkEach finds what is wrong with the whole of a request whose items succeed or fail alone.
+func (a *API) checkEach(c *call, noun string, items int) error {
+	err := a.checkBatchSize(noun+"s", items)
+	if err == nil && c.r.Header.Get(idempotencyHeader) != "" {
+		return fault.Invalidf("the %s header does not apply here; give each %s an idempotency_key", idempotencyHeader, noun)
+	}
+	return err
+}
+
+// sift returns what check makes of the sound items, and leaves each of the others with its fault.
+func sift[In, Out any](items []alone[In], check func(*In) (Out, error)) []Out {
+	sound := make([]Out, 0, len(items))
+	for i := range items {
+		if item := &items[i]; item.err == nil {
+			var out Out
+			if out, item.err = check(&item.value); item.err == nil {
+				sound = append(sound, out)
+			}
 		}
 	}
-	return createdEach{results}, nil
+	return sound
+}
+
+// answerEach gives a result for each sifted item: what was stored for it, or else its fault.
+func answerEach[In, Result any](items []alone[In], stored []store.Enqueued, result func(_ store.Enqueued, refusal string) Result) []Result {
+	results := make([]Result, len(items))
+	for i := range items {
+		if err := items[i].err; err != nil {
+			results[i] = result(store.Enqueued{}, err.Error())
+		} else {
+			results[i], stored = result(stored[0], ""), stored[1:]
+		}
+	}
+	return results
 }

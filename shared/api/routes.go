@@ -30,6 +30,7 @@ func (a *API) routes() []*route {
 		worker("POST /jobs/{id}/fail", "fail", "Fail a leased job", a.fail),
 
 		tenant("POST /workflows", "createWorkflow", "Create and start a workflow", a.createWorkflow).answers(created).idempotent(),
+		tenant("POST /workflows/each", "createEachWorkflow", "Create and start workflows, each on its own", a.createEachWorkflow),
 		tenant("GET /workflows", "listWorkflows", "List workflows", a.listWorkflows),
 		tenant("GET /workflows/{id}", "getWorkflow", "Get a workflow", a.getWorkflow),
 		tenant("DELETE /workflows/{id}", "deleteWorkflow", "Delete an ended workflow and its jobs", a.deleteWorkflow),

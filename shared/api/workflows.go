@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 
+	"github.com/queueflow/queueflow/shared/fault"
 	"github.com/queueflow/queueflow/shared/job"
 	"github.com/queueflow/queueflow/shared/store"
 	"github.com/queueflow/queueflow/shared/workflow"
@@ -12,17 +13,72 @@ type createdWorkflow struct {
 	WorkflowID job.ID `json:"workflow_id"`
 }
 
+// newWorkflow checks a workflow, which is in the request's trace unless it names its own.
+func (a *API) newWorkflow(c *call, in *workflowItem) (*store.NewWorkflow, error) {
+	if in.Traceparent != "" && !job.IsTraceparent(in.Traceparent) {
+		return nil, fault.Invalidf("traceparent must be a W3C traceparent of version 00")
+	}
+	key, err := job.CleanIdempotencyKey("idempotency_key", in.IdempotencyKey)
+	return &store.NewWorkflow{
+		Tenant: c.Tenant, DefaultQueue: a.DefaultQueue, IdempotencyKey: key, Definition: &in.CreateWorkflow, Bytes: c.bodyBytes,
+		Traceparent: cmp.Or(in.Traceparent, c.traceparent()),
+	}, cmp.Or(err, in.Clean())
+}
+
 func (a *API) createWorkflow(c *call, in *workflow.CreateWorkflow) (createdWorkflow, error) {
-	key, err := c.idempotencyKey()
-	if err = cmp.Or(err, in.Clean()); err != nil {
+	key, keyErr := c.idempotencyKey()
+	w, err := a.newWorkflow(c, &workflowItem{CreateWorkflow: *in, IdempotencyKey: key})
+	if err = cmp.Or(keyErr, err); err != nil {
 		return createdWorkflow{}, err
 	}
-	result, err := a.store.CreateWorkflow(c, store.NewWorkflow{
-		Tenant: c.Tenant, DefaultQueue: a.DefaultQueue, IdempotencyKey: key, Definition: in, Bytes: c.bodyBytes,
-		Traceparent: c.traceparent(),
-	})
-	c.markReplayed(err == nil && result.Duplicate)
-	return createdWorkflow{result.ID}, err
+	results, err := a.store.CreateWorkflows(c, w)
+	if err != nil {
+		return createdWorkflow{}, err
+	}
+	c.markReplayed(results[0].Duplicate)
+	return createdWorkflow{results[0].ID}, nil
+}
+
+type createEachWorkflow struct {
+	Workflows job.List[alone[workflowItem]] `json:"workflows"`
+}
+
+// workflowItem is a workflow with what a request for just one has in its headers.
+type workflowItem struct {
+	workflow.CreateWorkflow
+	IdempotencyKey string `json:"idempotency_key,omitzero"`
+	Traceparent    string `json:"traceparent,omitzero" doc:"The W3C trace that its jobs belong to. Default: that of the request's header."`
+}
+
+type createdEachWorkflow struct {
+	Results []workflowResult `json:"results"`
+}
+
+type workflowResult struct {
+	WorkflowID job.ID `json:"workflow_id,omitzero"`
+	Duplicate  bool   `json:"duplicate,omitzero" doc:"workflow_id is that of an earlier workflow, and nothing was created."`
+	Error      string `json:"error,omitzero"`
+}
+
+func (a *API) createEachWorkflow(c *call, in *createEachWorkflow) (createdEachWorkflow, error) {
+	if err := a.checkEach(c, "workflow", len(in.Workflows)); err != nil {
+		return createdEachWorkflow{}, err
+	}
+	workflows := sift(in.Workflows, func(item *workflowItem) (*store.NewWorkflow, error) { return a.newWorkflow(c, item) })
+	steps := 0
+	for _, w := range workflows {
+		steps += w.Definition.CountSteps()
+	}
+	if steps > workflow.MaxSteps { // they share a transaction, which must cost no more than the largest workflow's
+		return createdEachWorkflow{}, fault.Invalidf("workflows have %d steps between them; the limit for a request is %d", steps, workflow.MaxSteps)
+	}
+	stored, err := a.store.CreateWorkflows(c, workflows...)
+	if err != nil {
+		return createdEachWorkflow{}, err
+	}
+	return createdEachWorkflow{answerEach(in.Workflows, stored, func(e store.Enqueued, refusal string) workflowResult {
+		return workflowResult{e.ID, e.Duplicate, refusal}
+	})}, nil
 }
 
 type workflowQuery struct {

@@ -20,10 +20,18 @@ type NewWorkflow struct {
 	result Enqueued
 }
 
-// CreateWorkflow stores a workflow and starts its root steps. Small concurrent calls share a commit.
-func (s *Store) CreateWorkflow(ctx context.Context, w NewWorkflow) (Enqueued, error) {
-	err := s.creations.do(ctx, &w, len(w.Definition.Steps), w.Bytes)
-	return w.result, err
+// CreateWorkflows stores all of the workflows or none, starts their root steps, and answers for each
+// in order. Concurrent calls for one small workflow share a commit.
+func (s *Store) CreateWorkflows(ctx context.Context, workflows ...*NewWorkflow) (results []Enqueued, err error) {
+	if len(workflows) == 1 {
+		err = s.creations.do(ctx, workflows[0], len(workflows[0].Definition.Steps), workflows[0].Bytes)
+	} else if len(workflows) > 1 {
+		err = s.createWorkflows(ctx, patient, workflows)
+	}
+	for _, w := range workflows {
+		results = append(results, w.result)
+	}
+	return results, err
 }
 
 func (s *Store) createWorkflows(ctx context.Context, lockWait time.Duration, workflows []*NewWorkflow) error {

@@ -19,7 +19,7 @@ func step(name string, after ...string) workflow.CreateStep {
 func (b *bench) create(context string, steps ...workflow.CreateStep) job.ID {
 	definition := &workflow.CreateWorkflow{Name: "w", Steps: steps, Context: job.Object(context)}
 	b.ok(definition.Clean())
-	return must(b.CreateWorkflow(b.ctx, NewWorkflow{Tenant: acme, DefaultQueue: mail, Definition: definition})).ID
+	return must(b.CreateWorkflows(b.ctx, &NewWorkflow{Tenant: acme, DefaultQueue: mail, Definition: definition}))[0].ID
 }
 
 func (b *bench) followUp() {

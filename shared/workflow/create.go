@@ -107,6 +107,17 @@ func (c *CreateWorkflow) clean(depth int, room *int, inherited []string) error {
 	return checkGraph(c.Steps)
 }
 
+// CountSteps counts the workflow's steps and those of its sub-workflows.
+func (c *CreateWorkflow) CountSteps() int {
+	count := len(c.Steps)
+	for i := range c.Steps {
+		if child := c.Steps[i].Workflow; child != nil {
+			count += child.CountSteps()
+		}
+	}
+	return count
+}
+
 // TagsBelow returns the tags that the workflow has when its parent has these.
 func (c *CreateWorkflow) TagsBelow(parent []string) []string {
 	tags := slices.Clone(parent)

@@ -58,6 +58,8 @@ func (e estate) body(r route) any {
 		return M{"queue": e.Name}
 	case "POST /workflows":
 		return wire.Define(wire.Gate("go"))
+	case "POST /workflows/each":
+		return M{"workflows": []M{wire.Define(wire.Gate("go"))}}
 	case "POST /cron":
 		return e.Timed("0 0 2 2 *", M{"name": "another"})
 	case "PUT /cron/by-name/{name}":

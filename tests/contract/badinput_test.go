@@ -95,7 +95,7 @@ func TestBodyThatIsNoJSONObjectIsRefusedOnEveryRoute(t *testing.T) {
 	for client, routes := range map[*wire.Client][]string{
 		&q.Tenant: {
 			"POST /jobs", "POST /jobs/batch", "POST /jobs/each", "POST /jobs/cancel", "POST /jobs/delete", "POST /dlq/replay",
-			"POST /cron", "PUT " + queue + "/settings", "PUT " + queue + "/keys/a",
+			"POST /workflows/each", "POST /cron", "PUT " + queue + "/settings", "PUT " + queue + "/keys/a",
 		},
 		&q.Worker: {"POST " + queue + "/lease", "POST " + queue + "/exchange", "POST " + job + "/heartbeat", "POST " + job + "/complete", "POST " + job + "/fail"},
 	} {

@@ -69,6 +69,7 @@ func (e *estate) samples() samples {
 		"putKeySettings": {{"concurrency": 1}}, "rate": rate, "key_rate": rate,
 
 		"createWorkflow": {flow}, "workflow": {flow}, "fan_out": {{"path": "list"}},
+		"createEachWorkflow": {{"workflows": []M{flow}}}, "workflows": {flow},
 		"steps": {
 			{"name": "a", "task_name": "work"}, wire.Gate("a", M{"signal_timeout_secs": 1}), {"name": "a", "sleep_secs": 1}, wire.Nest("a", flow),
 		},

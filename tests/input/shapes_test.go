@@ -45,6 +45,7 @@ func TestTheCostliestBodiesAreAnsweredWithinTheMemoryCap(t *testing.T) {
 	flow := func(steps string) string { return `{"name":"w","steps":` + steps + `}` }
 	when := func(condition string) string { return flow(`[{"name":"a","signal":"a","when":` + condition + `}]`) }
 	reports := func(report string) string { return `{"reports":` + filling(report, request) + `}` }
+	gates := "[" + strings.Join(many(342, func(i int) string { return fmt.Sprintf(`{"name":"%x","signal":"a"}`, i) }), ",") + "]"
 	const exchange = "/queues/q/exchange"
 	for name, test := range map[string]struct {
 		path, body string
@@ -62,6 +63,7 @@ func TestTheCostliestBodiesAreAnsweredWithinTheMemoryCap(t *testing.T) {
 		"tiniest follow-ups":     {exchange, reports(`{"enqueue":` + list(`{"task_name":"t"}`, 342) + `}`), http.StatusOK},
 		"emptiest log lines":     {exchange, reports(`{"logs":` + list(`""`, 5462) + `}`), http.StatusOK},
 		"tiniest nested steps":   {"/workflows", flow(filling(`{"name":"a","workflow":`+flow(list(`{"name":"a"}`, 342))+`}`, request)), http.StatusBadRequest},
+		"most steps in all":      {"/workflows/each", `{"workflows":` + filling(flow(gates), request) + `}`, http.StatusBadRequest},
 		"deepest sub-workflows":  {"/workflows", nested(`{"name":"w","steps":[{"name":"a","workflow":`, "7", `}]}`, 3000), http.StatusBadRequest},
 		"widest condition":       {"/workflows", when(`{"all":` + filling(`{"any":`+list(`{"not":{}}`, 342)+`}`, request) + `}`), http.StatusBadRequest},
 		"deepest condition":      {"/workflows", when(nested(`{"all":[`, `{"path":"a"}`, `]}`, 4900)), http.StatusBadRequest},

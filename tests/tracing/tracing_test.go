@@ -83,7 +83,8 @@ func TestTheProducersTraceReachesTheWorker(t *testing.T) {
 	}
 	for path, body := range map[string]string{
 		"/jobs": `{"task_name":"t"}`, "/jobs/batch": `{"jobs":[{"task_name":"t"}]}`, "/jobs/each": `{"jobs":[{"task_name":"t"}]}`,
-		"/workflows": `{"name":"w","steps":[{"name":"a","workflow":{"name":"child","steps":[{"name":"b","task_name":"t"}]}}]}`,
+		"/workflows":      `{"name":"w","steps":[{"name":"a","workflow":{"name":"child","steps":[{"name":"b","task_name":"t"}]}}]}`,
+		"/workflows/each": `{"workflows":[{"name":"w","steps":[{"name":"a","task_name":"t"}]}]}`,
 	} {
 		post(t, server, harness.AcmeToken, traceparent, path, body)
 		require.Contains(t, leased(), traceparent, path)
@@ -92,5 +93,8 @@ func TestTheProducersTraceReachesTheWorker(t *testing.T) {
 	}
 	own := strings.Replace(traceparent, "0af7", "1234", 1)
 	post(t, server, harness.AcmeToken, traceparent, "/jobs", `{"task_name":"t","traceparent":"`+own+`"}`)
+	require.Contains(t, leased(), own)
+	post(t, server, harness.AcmeToken, traceparent, "/workflows/each",
+		`{"workflows":[{"name":"w","steps":[{"name":"a","task_name":"t"}],"traceparent":"`+own+`"}]}`)
 	require.Contains(t, leased(), own)
 }

@@ -93,6 +93,23 @@ func (c Client) CreateWorkflow(definition any) Reply[CreatedWorkflow] {
 	return post[CreatedWorkflow](c, "/workflows", definition, http.StatusCreated)
 }
 
+// CreatedEachWorkflow answers for each workflow, in order.
+type CreatedEachWorkflow struct {
+	Results []WorkflowResult `json:"results"`
+}
+
+// WorkflowResult has either an id or an error.
+type WorkflowResult struct {
+	WorkflowID string `json:"workflow_id,omitempty"`
+	Duplicate  bool   `json:"duplicate,omitempty"`
+	Error      string `json:"error,omitempty"`
+}
+
+// CreateEachWorkflow starts the workflows, each succeeding or failing alone.
+func (c Client) CreateEachWorkflow(workflows ...M) Reply[CreatedEachWorkflow] {
+	return post[CreatedEachWorkflow](c, "/workflows/each", M{"workflows": append([]M{}, workflows...)}, http.StatusOK)
+}
+
 // Workflow reads one workflow.
 func (c Client) Workflow(id string) Reply[Workflow] { return get[Workflow](c, workflowPath(id)) }
 

@@ -12,6 +12,7 @@ SOURCE = SDK / "src" / "queueflow"
 
 LEFT_OUT = {
     "POST /jobs",  # POST /jobs/each does the same, and for many
+    "POST /workflows",  # likewise
     "GET /docs",
     "GET /openapi.json",
     "GET /openapi.yaml",

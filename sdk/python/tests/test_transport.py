@@ -88,7 +88,7 @@ def test_answer_that_leaves_out_a_job_strands_no_caller():
         async with AsyncClient(http_options={"transport": transport}) as client:
             await asyncio.wait_for(client.jobs.enqueue("bare"), PATIENCE_SECS)
 
-    with pytest.raises(UnavailableError, match="0 answers to 1 jobs"):
+    with pytest.raises(UnavailableError, match="0 answers to 1 items"):
         asyncio.run(enqueue())
 
 
@@ -162,6 +162,23 @@ def test_blocking_client_works_inside_an_event_loop(client, queue):
         return [job["task_name"] for job in client.jobs.list()]
 
     assert asyncio.run(main()) == ["work"]
+
+
+def test_concurrent_workflows_share_requests_but_not_fates(client):
+    requests = []
+
+    async def count(request):
+        requests.append(request)
+
+    async def main():
+        async with AsyncClient(http_options={"event_hooks": {"request": [count]}}) as shared:
+            flows = [{"name": str(n), "steps": [] if n == 7 else [{"name": "a", "signal": "go"}]} for n in range(50)]
+            return await asyncio.gather(*map(shared.workflows.create, flows), return_exceptions=True)
+
+    answers = dict(enumerate(asyncio.run(main())))
+    assert isinstance(answers.pop(7), InvalidError)
+    assert {int(flow["name"]): flow["id"] for flow in client.workflows.list()} == answers
+    assert len(requests) == 1
 
 
 def test_concurrent_enqueues_share_requests_but_not_fates(client, queue):

@@ -15,7 +15,8 @@ use crate::{Error, Result};
 pub struct Client {
     pub(crate) tenant: Arc<Api>,
     pub(crate) worker: Arc<Api>,
-    grouper: Arc<Grouper>,
+    job_grouper: Arc<Grouper>,
+    workflow_grouper: Arc<Grouper>,
 }
 
 impl Client {
@@ -40,11 +41,11 @@ impl Client {
     }
 
     pub fn jobs(&self) -> Jobs<'_> {
-        Jobs { api: &self.tenant, grouper: &self.grouper }
+        Jobs { api: &self.tenant, grouper: &self.job_grouper }
     }
 
     pub fn workflows(&self) -> Workflows<'_> {
-        Workflows { api: &self.tenant }
+        Workflows { api: &self.tenant, grouper: &self.workflow_grouper }
     }
 
     pub fn cron(&self) -> Crons<'_> {
@@ -165,6 +166,11 @@ impl ClientBuilder {
         let urls = Urls::new(&self.url, self.lease_url.as_deref(), self.events_url.as_deref())?;
         let agent = self.http.redirects(0).build(); // following one would turn a POST into a GET
         let api = |token| Api::new(agent.clone(), urls.clone(), token, self.timeout, self.retries).map(Arc::new);
-        Ok(Client { tenant: api(&self.token)?, worker: api(&self.worker_token)?, grouper: Arc::default() })
+        Ok(Client {
+            tenant: api(&self.token)?,
+            worker: api(&self.worker_token)?,
+            job_grouper: Arc::new(Grouper::new("jobs")),
+            workflow_grouper: Arc::new(Grouper::new("workflows")),
+        })
     }
 }

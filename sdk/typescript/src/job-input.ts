@@ -1,6 +1,6 @@
 import type { CreateJob } from "./generated/schemas.js";
 import { checkFinite, checkNames, toTime } from "./input.js";
-import { encode, within } from "./json.js";
+import { encode, listBody, within } from "./json.js";
 import { MAX_ITEMS_BYTES } from "./limits.js";
 import type { AnyTasks, BackoffStrategy, Dedupe, TaskInput } from "./types.js";
 
@@ -104,5 +104,5 @@ export function encodeJob(input: UntypedJobInput, traceparent: string | undefine
 }
 
 export function jobsBody(jobs: readonly string[]): string {
-  return `{"jobs":[${jobs.join(",")}]}`;
+  return listBody("jobs", jobs);
 }

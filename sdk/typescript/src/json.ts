@@ -15,6 +15,11 @@ export function encode(what: string, value: unknown): string {
   }
 }
 
+/** Joins items into a request body without parsing them again. */
+export function listBody(name: string, items: readonly string[]): string {
+  return `{"${name}":[${items.join(",")}]}`;
+}
+
 /** Returns the JSON unless it is longer than the limit. */
 export function within(limit: number, what: string, json: string): string {
   // A UTF-16 unit takes at most three bytes, so most texts need no counting.

@@ -16,7 +16,7 @@ test("every route of the API has a method", async () => {
   const src = new URL("../src/", import.meta.url);
   const paths = (await readdir(src, { recursive: true })).filter((path) => /^(?!generated).*\.ts$/.test(path));
   const source = (await Promise.all(paths.map((path) => readFile(new URL(path, src), "utf8")))).join();
-  const unused = Object.keys(ROUTES).filter((name) => !new RegExp(`(call\\(|api, )\\s*"${name}"`).test(source));
-  // Single jobs go through createEach.
-  assert.deepEqual(unused.sort(), ["createJob", "docs", "openapiJSON", "openapiYAML"]);
+  const unused = Object.keys(ROUTES).filter((name) => !new RegExp(`(call\\(|api, |: )\\s*"${name}"`).test(source));
+  // Single creates go through createEach and createEachWorkflow.
+  assert.deepEqual(unused.sort(), ["createJob", "createWorkflow", "docs", "openapiJSON", "openapiYAML"]);
 });

@@ -3,7 +3,7 @@ import { test } from "node:test";
 
 import { extrasOf, NonRetryableError, NotFoundError, TimeoutError, wf, WorkflowValidationError } from "@queueflow/sdk";
 
-import { collect, PATIENCE, setUp, work } from "./fixture.mjs";
+import { collect, PATIENCE, setUp, startProxy, work } from "./fixture.mjs";
 
 test("every kind of step runs", async (t) => {
   const { qf, queue } = setUp();
@@ -55,6 +55,19 @@ test("a plain request is started once under a key, watched, retried, cancelled a
   assert.equal((await qf.workflows.list({ status: "cancelled" })).workflows[0].id, id);
   await qf.workflows.delete(id);
   await assert.rejects(qf.workflows.get(id), NotFoundError);
+});
+
+test("concurrent starts share requests, and a bad one fails alone", async (t) => {
+  const proxy = await startProxy(t);
+  const { qf } = setUp({ baseUrl: proxy.url });
+  const requests = Array.from({ length: 50 }, (_, n) => ({ name: `w${n}`, steps: [{ name: "only", signal: "go" }] }));
+  requests[7].steps = [];
+  const answers = await Promise.allSettled(requests.map((request) => qf.workflows.start(request)));
+
+  assert.equal(proxy.requests.length, 1);
+  assert.equal(answers[7].reason.status, 400);
+  assert.match(answers[7].reason.message, /at least one step/);
+  for (const n of [0, 8, 49]) assert.equal((await qf.workflows.get(answers[n].value)).name, `w${n}`);
 });
 
 test("the builder refuses what the server would", async () => {

@@ -6,9 +6,10 @@ from types import NoneType
 from typing_extensions import Unpack
 
 from ._api import LONG_POLL_SECS, Api
-from ._enqueue import Grouper, accepted, create_batch, create_each, has_key
+from ._enqueue import create_batch, create_each
 from ._events import FINAL_STATUSES, Deadline, EventStream, watch
-from ._io import IO, AsyncIO, Resource, call, iteration
+from ._grouper import Grouper, has_key
+from ._io import IO, Resource, call, iteration
 from ._json import encode_item
 from ._options import JobOptions, Payload, new_job
 from ._paging import Listing
@@ -32,7 +33,7 @@ _JOBS = Listing(JobPage, "GET /jobs", "jobs", JobFilter)
 class Jobs(Resource[IO]):
     def __init__(self, api: Api[IO]) -> None:
         super().__init__(api)
-        self._grouper = Grouper(api) if isinstance(api.io, AsyncIO) else None
+        self._grouper = Grouper(api, create_each)
 
     @call
     async def enqueue(self, task: str, payload: Payload | None = None, **options: Unpack[JobOptions]) -> str:
@@ -45,14 +46,7 @@ class Jobs(Resource[IO]):
         return {"duplicate": False, **await self._submit(job)}
 
     async def _submit(self, job: CreateJob) -> CreateResult:
-        encoded = encode_item("job", job)
-
-        async def create() -> CreateResult:
-            if self._grouper:
-                return await self._grouper.create(encoded)
-            return (await create_each(self._api, [encoded]))[0]
-
-        return accepted(await self._api.retry(create, resend=has_key(job)))
+        return await self._grouper.create(encode_item("job", job), resend=has_key(job))
 
     @call
     async def enqueue_batch(self, jobs: Iterable[CreateJob], *, idempotency_key: str | None = None) -> Sequence[str]:

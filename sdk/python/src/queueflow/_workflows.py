@@ -1,16 +1,20 @@
 from collections.abc import AsyncGenerator, Sequence
 from operator import itemgetter
 from types import NoneType
+from typing import Any
 
 from typing_extensions import Unpack
 
+from ._api import Api
 from ._builder import WorkflowBuilder, definition_of
 from ._events import EventStream, watch
+from ._grouper import Grouper, has_key
 from ._io import IO, Resource, call, iteration
+from ._json import enclose, encode
 from ._options import Payload
 from ._paging import Listing
 from .types import (
-    CreatedWorkflow,
+    CreatedEachWorkflow,
     CreateWorkflow,
     Diagram,
     StepList,
@@ -19,19 +23,27 @@ from .types import (
     WorkflowEvent,
     WorkflowFilter,
     WorkflowPage,
+    WorkflowResult,
 )
 
 _WORKFLOWS = Listing(WorkflowPage, "GET /workflows", "workflows", WorkflowFilter)
 
 
+async def _create_each(api: Api[Any], workflows: list[bytes]) -> list[WorkflowResult]:
+    body = enclose("workflows", workflows)
+    return (await api.call(CreatedEachWorkflow, "POST /workflows/each", body=body, once=True))["results"]
+
+
 class Workflows(Resource[IO]):
+    def __init__(self, api: Api[IO]) -> None:
+        super().__init__(api)
+        self._grouper = Grouper(api, _create_each)
+
     @call
     async def create(self, workflow: WorkflowBuilder | CreateWorkflow, *, idempotency_key: str | None = None) -> str:
         """Starts a workflow and returns its id."""
-        created = await self._api.call(
-            CreatedWorkflow, "POST /workflows", body=definition_of(workflow), key=idempotency_key
-        )
-        return created["workflow_id"]
+        item = {**definition_of(workflow), "idempotency_key": idempotency_key}
+        return (await self._grouper.create(encode(item), resend=has_key(item)))["workflow_id"]
 
     @call
     async def get(self, workflow_id: str) -> Workflow:

@@ -101,6 +101,10 @@ class CreateEach(TypedDict):
     jobs: list["CreateJob"]
 
 
+class CreateEachWorkflow(TypedDict):
+    workflows: list["WorkflowItem"]
+
+
 class CreateJob(TypedDict):
     config: NotRequired["ConfigInput"]
     dedupe: NotRequired["Dedupe"]
@@ -157,6 +161,10 @@ class CreatedCron(TypedDict):
 
 class CreatedEach(TypedDict):
     results: list["CreateResult"]
+
+
+class CreatedEachWorkflow(TypedDict):
+    results: list["WorkflowResult"]
 
 
 class CreatedJob(TypedDict):
@@ -618,6 +626,17 @@ class WorkflowEvent(TypedDict):
     workflow_id: str
 
 
+class WorkflowItem(TypedDict):
+    context: NotRequired[dict[str, Any]]
+    idempotency_key: NotRequired[str]
+    metadata: NotRequired[dict[str, Any]]
+    name: str
+    steps: list["CreateStep"]
+    tags: NotRequired[list[str]]
+    timeout_secs: NotRequired[int]
+    traceparent: NotRequired[str]
+
+
 class WorkflowPage(TypedDict):
     has_more: bool
     limit: int
@@ -625,6 +644,12 @@ class WorkflowPage(TypedDict):
     offset: int
     total: NotRequired[int]
     workflows: list["Workflow"]
+
+
+class WorkflowResult(TypedDict):
+    duplicate: NotRequired[bool]
+    error: NotRequired[str]
+    workflow_id: NotRequired[str]
 
 
 class CronFilter(TypedDict):

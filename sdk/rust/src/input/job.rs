@@ -164,7 +164,7 @@ impl NewJob {
 
     /// The server ignores a blank key.
     pub(crate) fn is_repeatable(&self) -> bool {
-        self.idempotency_key.as_ref().is_some_and(|key| !key.trim().is_empty())
+        super::is_key(self.idempotency_key.as_deref())
     }
 
     fn configure(mut self, change: impl FnOnce(&mut Config)) -> Self {

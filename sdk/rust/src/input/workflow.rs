@@ -22,13 +22,25 @@ pub struct NewWorkflow {
     #[serde(skip_serializing_if = "Option::is_none")]
     timeout_secs: Option<u64>,
     #[serde(skip)]
-    pub(crate) headers: Headers,
+    origin: Origin,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Headers {
-    pub idempotency_key: Option<String>,
-    pub traceparent: Option<String>,
+/// What a sub-workflow has no use for.
+#[derive(Clone, Debug, Default, Serialize)]
+struct Origin {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    idempotency_key: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    traceparent: Option<String>,
+}
+
+/// A workflow in a request's list.
+#[derive(Serialize)]
+struct Item<'a> {
+    #[serde(flatten)]
+    workflow: &'a NewWorkflow,
+    #[serde(flatten)]
+    origin: &'a Origin,
 }
 
 impl NewWorkflow {
@@ -62,16 +74,24 @@ impl NewWorkflow {
         Self { timeout_secs: Some(whole_secs(timeout)), ..self }
     }
 
-    /// Makes a repeat return the first workflow's id, and so lets the client resend the call. It must be ASCII.
+    /// Makes a repeat return the first workflow's id, and so lets the client resend the call.
     pub fn idempotency_key(mut self, key: impl Into<String>) -> Self {
-        self.headers.idempotency_key = Some(key.into());
+        self.origin.idempotency_key = Some(key.into());
         self
     }
 
     /// The producer's span, in W3C form.
     pub fn traceparent(mut self, traceparent: impl Into<String>) -> Self {
-        self.headers.traceparent = Some(traceparent.into());
+        self.origin.traceparent = Some(traceparent.into());
         self
+    }
+
+    pub(crate) fn as_item(&self) -> impl Serialize + '_ {
+        Item { workflow: self, origin: &self.origin }
+    }
+
+    pub(crate) fn is_repeatable(&self) -> bool {
+        super::is_key(self.origin.idempotency_key.as_deref())
     }
 }
 

@@ -9,8 +9,8 @@ use crate::{BatchError, Error, ErrorKind, Json, NewJob, Result};
 
 /// The body of a request that creates several jobs.
 #[derive(Serialize)]
-pub(super) struct Batch<'a, T> {
-    pub jobs: &'a [T],
+struct Batch<'a, T> {
+    jobs: &'a [T],
 }
 
 impl Jobs<'_> {

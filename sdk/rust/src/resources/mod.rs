@@ -20,6 +20,6 @@ pub use workflows::Workflows;
 /// The answer of a route that creates one thing.
 #[derive(serde::Deserialize)]
 struct Created {
-    #[serde(alias = "job_id", alias = "workflow_id", alias = "cron_id")]
+    #[serde(alias = "job_id", alias = "cron_id")]
     id: String,
 }

@@ -3,23 +3,24 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::Created;
+use super::Grouper;
 use crate::http::Api;
 use crate::types::{StepState, Workflow, WorkflowEvent};
-use crate::{Error, ErrorKind, Events, Filter, NewWorkflow, Pages, Result};
+use crate::{Error, ErrorKind, Events, Filter, Json, NewWorkflow, Pages, Result};
 
 /// A tenant's workflows.
 #[derive(Clone, Copy)]
 pub struct Workflows<'a> {
     pub(crate) api: &'a Api,
+    pub(crate) grouper: &'a Grouper,
 }
 
 impl<'a> Workflows<'a> {
-    /// Creates and starts a workflow, and returns its id.
+    /// Creates and starts a workflow, and returns its id. Threads that call this at once share requests.
     pub fn create(self, workflow: impl Borrow<NewWorkflow>) -> Result<String> {
         let workflow = workflow.borrow();
-        let call = self.api.post(&["workflows"]).body(workflow).keyed(workflow.headers.idempotency_key.as_deref());
-        Ok(call.header("traceparent", workflow.headers.traceparent.as_deref()).fetch::<Created>()?.id)
+        let encoded = Json::new(workflow.as_item())?;
+        Ok(self.api.retry(workflow.is_repeatable(), || self.grouper.enqueue(self.api, encoded.clone()))?.id)
     }
 
     pub fn get(self, id: &str) -> Result<Workflow> {

@@ -137,8 +137,8 @@ fn requests_reach_every_route_and_field_and_nothing_else() {
         }
     }
 
-    // Single jobs go through createEach, pages go by cursor, and the other fields have second names or one value.
-    let unused = "createJob docs openapiJSON openapiYAML listJobs?offset listCrons?offset listWorkflows?offset \
+    // Creates go through the routes for each, pages go by cursor, and the rest have second names or one value.
+    let unused = "createJob createWorkflow docs openapiJSON openapiYAML listJobs?offset listCrons?offset listWorkflows?offset \
         listDeadLetters?offset ConfigInput.timeout CreateCron.queue PutCron.queue CreateStep.queue CreateStep.on_success \
         Report.reason FailRequest.reason CompleteRequest.enqueue HeartbeatRequest.logs HeartbeatRequest.progress";
     let missed: BTreeSet<_> = known.difference(&seen).map(String::as_str).collect();
@@ -185,6 +185,7 @@ fn call_everything(client: &Client) {
     let flow =
         flow.step(NewStep::task("a", step_job).after("b").when(condition).on_failure(OnFailure::Skip).fan_out(fan_out));
     let flow = flow.step(NewStep::signal("b", "s", Some(HOUR))).step(NewStep::sleep("c", HOUR));
+    let flow = flow.idempotency_key("i").traceparent("p");
     refused!(client.workflows(); create(flow.clone().step(NewStep::child("d", flow))) get(x) steps(x) diagram(x));
     refused!(client.workflows(); wait(x, HOUR) signal(x, x, &object) cancel(x) retry(x) delete(x));
     list!(client.workflows(), dated().status(WorkflowStatus::Failed));

@@ -91,7 +91,11 @@ fn settings_are_trimmed_and_checked_and_tokens_never_shown() {
     for url in ["localhost:8000", "", "ftp://localhost", "http://localhost?a"] {
         fails(mock.builder().url(url).build(), ErrorKind::Invalid, "URL");
     }
-    fails(client.workflows().create(NewWorkflow::new("w").idempotency_key("a\r\nb")), ErrorKind::Invalid, "ASCII");
+    fails(
+        client.jobs().enqueue_batch_once("a\r\nb", [NewJob::new("t")]).map_err(Into::into),
+        ErrorKind::Invalid,
+        "ASCII",
+    );
     assert_eq!(mock.requests().len(), 0);
 }
 

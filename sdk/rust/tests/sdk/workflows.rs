@@ -84,3 +84,21 @@ fn a_step_cannot_take_what_only_a_lone_job_has() {
     let flow = NewWorkflow::new("w").step(NewStep::task("later", NewJob::new("t").delay(HOUR)));
     fails(client.workflows().create(flow), ErrorKind::Invalid, "run_at");
 }
+
+#[test]
+fn threads_that_create_at_once_each_get_their_own_answer() {
+    let (client, _) = real();
+    let workflows = client.workflows();
+    std::thread::scope(|threads| {
+        for n in 0..32 {
+            threads.spawn(move || {
+                let flow = NewWorkflow::new(n.to_string()).idempotency_key(format!("clé {n}"));
+                fails(workflows.create(&flow), ErrorKind::Invalid, "at least one step");
+                let flow = flow.step(NewStep::sleep("rest", HOUR));
+                let id = workflows.create(&flow).unwrap();
+                assert_eq!(workflows.create(&flow).unwrap(), id);
+                assert_eq!(workflows.get(&id).unwrap().name, n.to_string());
+            });
+        }
+    });
+}

@@ -53,6 +53,7 @@ export interface Operations {
   whoami: { params: []; input: never; output: wire.WhoAmI };
   listWorkflows: { params: []; input: wire.ListWorkflowsQuery; output: wire.WorkflowPage };
   createWorkflow: { params: []; input: wire.CreateWorkflow; output: wire.CreatedWorkflow };
+  createEachWorkflow: { params: []; input: wire.CreateEachWorkflow; output: wire.CreatedEachWorkflow };
   deleteWorkflow: { params: [id: string]; input: never; output: undefined };
   getWorkflow: { params: [id: string]; input: never; output: wire.Workflow };
   cancelWorkflow: { params: [id: string]; input: never; output: undefined };
@@ -126,6 +127,7 @@ export const ROUTES: Record<keyof Operations, Route> = {
   whoami: { method: "GET", path: "/api/v1/whoami", token: "tenant" },
   listWorkflows: { method: "GET", path: "/api/v1/workflows", token: "tenant" },
   createWorkflow: { method: "POST", path: "/api/v1/workflows", token: "tenant" },
+  createEachWorkflow: { method: "POST", path: "/api/v1/workflows/each", token: "tenant" },
   deleteWorkflow: { method: "DELETE", path: "/api/v1/workflows/{id}", token: "tenant", empty: true },
   getWorkflow: { method: "GET", path: "/api/v1/workflows/{id}", token: "tenant" },
   cancelWorkflow: { method: "POST", path: "/api/v1/workflows/{id}/cancel", token: "tenant", empty: true },

@@ -119,6 +119,10 @@ export interface CreateEach {
   jobs: readonly CreateJob[];
 }
 
+export interface CreateEachWorkflow {
+  workflows: readonly WorkflowItem[];
+}
+
 export interface CreateJob {
   config?: ConfigInput | undefined;
   dedupe?: Dedupe | undefined;
@@ -181,6 +185,10 @@ export interface CreatedCron {
 
 export interface CreatedEach {
   results: CreateResult[];
+}
+
+export interface CreatedEachWorkflow {
+  results: WorkflowResult[];
 }
 
 export interface CreatedJob {
@@ -713,6 +721,19 @@ export interface WorkflowEvent {
   workflow_id: string;
 }
 
+export interface WorkflowItem {
+  context?: object | undefined;
+  idempotency_key?: string | undefined;
+  metadata?: object | undefined;
+  name: string;
+  steps: readonly CreateStep[];
+  /** Its jobs and sub-workflows inherit them. */
+  tags?: readonly string[] | undefined;
+  timeout_secs?: number | undefined;
+  /** The W3C trace that its jobs belong to. Default: that of the request's header. */
+  traceparent?: string | undefined;
+}
+
 export interface WorkflowPage {
   has_more: boolean;
   limit: number;
@@ -720,6 +741,13 @@ export interface WorkflowPage {
   offset: number;
   total?: number;
   workflows: Workflow[];
+}
+
+export interface WorkflowResult {
+  /** workflow_id is that of an earlier workflow, and nothing was created. */
+  duplicate?: boolean;
+  error?: string;
+  workflow_id?: string;
 }
 
 export interface ListCronsQuery {

@@ -17,7 +17,6 @@ export interface Call<Op extends Operation> {
   /** A body that is already JSON. */
   encoded?: string;
   idempotencyKey?: string | undefined;
-  traceparent?: string | undefined;
   /** Whether sending it twice does no harm. GETs, PUTs and calls with a key are, unless this says otherwise. */
   repeatable?: boolean;
   /** Leaves all resending to the caller. */
@@ -50,7 +49,6 @@ export function buildRequest<Op extends Operation>(settings: Settings, operation
   if (token) headers.authorization = `Bearer ${token}`;
   if (body !== undefined) headers["content-type"] = "application/json";
   if (isKey(call.idempotencyKey)) headers["idempotency-key"] = headerValue("idempotencyKey", call.idempotencyKey);
-  if (call.traceparent) headers.traceparent = headerValue("traceparent", call.traceparent);
 
   return {
     base: call.streams ? settings.eventsUrl : waits ? settings.leaseUrl : settings.baseUrl,

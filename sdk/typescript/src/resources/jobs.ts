@@ -2,8 +2,7 @@ import { createBatch } from "../batch.js";
 import type * as wire from "../generated/schemas.js";
 import { type Enqueued, Grouper } from "../grouper.js";
 import { changes, follow } from "../http/events.js";
-import { retry } from "../http/retry.js";
-import { type Input, isKey, toWire } from "../input.js";
+import { type Input, toWire } from "../input.js";
 import { type CreateJobInput, encodeJob } from "../job-input.js";
 import { LONG_POLL_SECS } from "../limits.js";
 import { everyItem, type ListOptions } from "../paging.js";
@@ -32,7 +31,7 @@ const isFinal = ({ status }: Job): boolean => status === "completed" || status =
 
 /** Creates, reads and acts on the tenant's jobs. */
 export class JobsResource<Tasks = AnyTasks> extends Resource {
-  readonly #grouper = new Grouper(this.api);
+  readonly #grouper = new Grouper(this.api, "jobs");
 
   /** Creates a job, and fetches it with a second request. */
   async create(input: CreateJobInput<Tasks>): Promise<Job> {
@@ -49,9 +48,7 @@ export class JobsResource<Tasks = AnyTasks> extends Resource {
 
   /** Is `enqueue` for callers who need to know whether the job is new. */
   async submit(input: CreateJobInput<Tasks>): Promise<Enqueued> {
-    const job = encodeJob(input, this.api.traceparent());
-    const repeatable = isKey(input.idempotencyKey);
-    return await retry(this.api.maxRetries, () => this.#grouper.enqueue(job), { repeatable });
+    return await this.#grouper.create(encodeJob(input, this.api.traceparent()), input.idempotencyKey);
   }
 
   /**

@@ -1,5 +1,9 @@
+import type { WorkflowItem } from "../generated/schemas.js";
+import { Grouper } from "../grouper.js";
 import { changes, follow } from "../http/events.js";
 import { toWire } from "../input.js";
+import { encode, within } from "../json.js";
+import { MAX_REQUEST_BYTES } from "../limits.js";
 import { everyItem, type ListOptions } from "../paging.js";
 import type {
   Abortable,
@@ -24,16 +28,19 @@ const isFinal = ({ status }: { status: WorkflowStatus }): boolean => status !== 
 
 /** Starts, reads and acts on the tenant's workflows. */
 export class WorkflowsResource extends Resource {
+  readonly #grouper = new Grouper(this.api, "workflows");
+
   /** Starts a workflow, and fetches it with a second request. */
   async create(workflow: WorkflowDefinition, options: CreateWorkflowOptions = {}): Promise<Workflow> {
     return this.get(await this.start(workflow, options));
   }
 
-  /** Starts a workflow, and returns its id. */
+  /** Starts a workflow, and returns its id. Concurrent calls share requests, and each succeeds or fails by itself. */
   async start(workflow: WorkflowDefinition, options: CreateWorkflowOptions = {}): Promise<string> {
     const { idempotencyKey, traceparent = this.api.traceparent() } = options;
-    const created = await this.api.call("createWorkflow", { input: bodyOf(workflow), idempotencyKey, traceparent });
-    return created.workflow_id;
+    const item: WorkflowItem = { ...bodyOf(workflow), idempotency_key: idempotencyKey, traceparent };
+    const encoded = within(MAX_REQUEST_BYTES, "the workflow", encode("the workflow", item));
+    return (await this.#grouper.create(encoded, idempotencyKey)).id;
   }
 
   get(id: string): Promise<Workflow> {
