@@ -1,6 +1,7 @@
 -- A job is written once, to `jobs`. Its state is a narrow row in exactly one of four places:
--- `scheduled`, `ready`, `leases` or `outcomes`. Only the transaction that deletes that row may
--- move the job. There are no foreign keys: they would share-lock a parent row for every job.
+-- `scheduled`, `ready`, `leases` or `outcomes`, unless it shares a row with others: see 11_bundles.sql.
+-- Only the transaction that deletes that row may move the job. There are no foreign keys: they
+-- would share-lock a parent row for every job.
 
 CREATE TYPE queueflow.status AS ENUM
     ('pending', 'retrying', 'running', 'completed', 'failed', 'cancelled');
@@ -64,7 +65,7 @@ CREATE FUNCTION queueflow.number_of(name text) RETURNS bigint
 LANGUAGE sql IMMUTABLE AS $$ SELECT hashtextextended(name COLLATE "C", 0) | 1 $$;
 
 -- The predicate is always true. It keeps the planner from using this index to find one job.
-CREATE INDEX ready_claim_order ON queueflow.ready (queueflow.number_of(queue), queueflow.number_of(tenant), rank, due, created_at)
+CREATE INDEX ready_claim_order ON queueflow.ready (queueflow.number_of(queue), queueflow.number_of(tenant), rank, due, created_at, id)
     WITH (deduplicate_items = off) WHERE queue IS NOT NULL;
 CREATE INDEX ready_retrying ON queueflow.ready (kind, created_at, id) WHERE deliveries > 0;
 CREATE INDEX ready_line_order ON queueflow.ready (line, rank, due, created_at) WHERE line IS NOT NULL AND rank > 2147483647;
@@ -81,6 +82,19 @@ CREATE FUNCTION queueflow.in_lane(r queueflow.ready, p_tenant text, p_queue text
 LANGUAGE sql IMMUTABLE AS $$
     SELECT queueflow.in_queue(r, p_queue) AND queueflow.number_of(r.tenant) = queueflow.number_of(p_tenant) AND r.tenant = p_tenant
 $$;
+
+-- A point in a lane's claim order.
+CREATE TYPE queueflow.spot AS (rank bigint, due timestamptz, created_at timestamptz, id uuid);
+
+CREATE FUNCTION queueflow.head_of_lane() RETURNS queueflow.spot
+LANGUAGE sql IMMUTABLE AS $$ SELECT (-2147483648, '-infinity', '-infinity', '00000000-0000-0000-0000-000000000000')::queueflow.spot $$;
+
+CREATE FUNCTION queueflow.spot_of(r queueflow.ready) RETURNS queueflow.spot
+LANGUAGE sql IMMUTABLE AS $$ SELECT (r.rank, r.due, r.created_at, r.id)::queueflow.spot $$;
+
+-- The same as spot_of(r) > spot, in the form that the claim order answers.
+CREATE FUNCTION queueflow.is_after(r queueflow.ready, spot queueflow.spot) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$ SELECT (r.rank, r.due, r.created_at, r.id) > (spot.rank, spot.due, spot.created_at, spot.id) $$;
 
 -- Future jobs wait apart, so that a claim never walks past them.
 CREATE TABLE queueflow.scheduled (LIKE queueflow.ready, PRIMARY KEY (kind, created_at, id));

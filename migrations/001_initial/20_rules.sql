@@ -55,12 +55,14 @@ BEGIN
     RETURN low + random() * (least(cap, delay * (1 + jitter)) - low);
 END $$;
 
--- About how many bytes a job takes in a reply, before any result or error. Declared IMMUTABLE, it would
--- not be inlined, since pg_column_size is not.
+-- About how many bytes a job takes in a reply, with no payload or anything else optional.
+CREATE FUNCTION queueflow.bare_size(tenant text, queue text, task text) RETURNS integer
+LANGUAGE sql IMMUTABLE AS $$ SELECT 600 + octet_length(tenant) + octet_length(queue) + octet_length(task) $$;
+
+-- With all that it was created with. Declared IMMUTABLE, it would not be inlined, since pg_column_size is not.
 CREATE FUNCTION queueflow.reply_size(j queueflow.jobs) RETURNS integer
 LANGUAGE sql STABLE AS $$
-    SELECT 600 + octet_length(j.payload) + coalesce(octet_length(j.metadata), 0)
-        + octet_length(j.task) + octet_length(j.queue) + octet_length(j.tenant)
+    SELECT queueflow.bare_size(j.tenant, j.queue, j.task) + octet_length(j.payload) + coalesce(octet_length(j.metadata), 0)
         + coalesce(octet_length(j.idempotency_key), 0) + coalesce((j.step -> 'context_bytes')::integer, 0)
         + coalesce(pg_column_size(j.extras), 0)
 $$;

@@ -11,23 +11,32 @@ SELECT j.*, queueflow.reply_size(j) AS size, place.*,
 FROM queueflow.jobs j, LATERAL (
     SELECT 'running'::queueflow.status AS status, l.due, l.deliveries + 1 AS deliveries, l.retries,
            coalesce(l.started_at, l.leased_at) AS started_at, l.leased_at, l.secret,
-           NULL::timestamptz AS finished_at, NULL AS result, NULL AS cancel_error
+           NULL::timestamptz AS finished_at, NULL AS result, NULL AS cancel_error, false AS bundled
     FROM queueflow.leases l WHERE l.id = j.id
     UNION ALL
     SELECT queueflow.waiting_status(r.deliveries), r.due, r.deliveries, r.retries, r.started_at,
-           NULL, NULL, NULL, NULL, NULL
+           NULL, NULL, NULL, NULL, NULL, false
     FROM queueflow.ready r WHERE (r.kind, r.created_at, r.id) = (j.kind, j.created_at, j.id)
     UNION ALL
     SELECT o.status, o.due, o.deliveries, o.retries, o.started_at, o.leased_at, o.secret,
-           o.finished_at, CASE WHEN o.status = 'completed' THEN coalesce(o.result, '{}') END, o.error
+           o.finished_at, CASE WHEN o.status = 'completed' THEN coalesce(o.result, '{}') END, o.error, false
     FROM unnest('{completed,failed,cancelled}'::queueflow.status[]) AS final (status), LATERAL (
         SELECT * FROM queueflow.outcomes o
         WHERE (o.kind, o.status, o.created_at, o.id) = (j.kind, final.status, j.created_at, j.id)
         LIMIT 1) o
     UNION ALL
     SELECT queueflow.waiting_status(s.deliveries), s.due, s.deliveries, s.retries, s.started_at,
-           NULL, NULL, NULL, NULL, NULL
+           NULL, NULL, NULL, NULL, NULL, false
     FROM queueflow.scheduled s WHERE (s.kind, s.created_at, s.id) = (j.kind, j.created_at, j.id)
+    UNION ALL
+    SELECT 'completed', j.created_at, 1, 0, b.leased_at, b.leased_at, b.secret, b.finished_at, '{}', NULL, true
+    FROM queueflow.completed_bundles b WHERE (b.kind, b.created_at) = (j.kind, j.created_at) AND queueflow.holds(b.id, b.members, j.id)
+    UNION ALL
+    SELECT 'pending', j.created_at, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, true
+    FROM queueflow.ready_bundles b WHERE (b.kind, b.created_at) = (j.kind, j.created_at) AND queueflow.holds(b.id, b.members, j.id)
+    UNION ALL
+    SELECT 'running', j.created_at, 1, 0, b.leased_at, b.leased_at, b.secret, NULL, NULL, NULL, true
+    FROM queueflow.leased_bundles b WHERE queueflow.holds(b.id, b.members, j.id)
     LIMIT 1) place;
 
 CREATE VIEW queueflow.job_status AS

@@ -71,31 +71,17 @@ BEGIN
     RETURN earlier;
 END $$;
 
--- Whether new jobs may go straight to a waiting claim: nothing is ahead of them or holds them back.
-CREATE FUNCTION queueflow.may_hand_over(p_tenant text, p_queue text, p_claim_id text) RETURNS boolean
-LANGUAGE plpgsql AS $$
-BEGIN
-    IF NOT queueflow.begin_claim(p_queue, p_claim_id) THEN
-        RETURN false;
-    END IF;
-    RETURN NOT EXISTS (
-        SELECT FROM queueflow.ready r WHERE queueflow.in_queue(r, p_queue)
-        UNION ALL SELECT FROM queueflow.scheduled WHERE queue = p_queue AND due <= now()
-        UNION ALL SELECT FROM queueflow.queues WHERE (tenant, queue) = (p_tenant, p_queue)
-                                              AND (paused_until > now() OR limited OR events));
-END $$;
-
 -- Creates jobs. The first three arrays name the kinds in use, and p_slots points each job at one.
 -- An optional array may end early: the rest is NULL.
 -- `holders` is NULL if no key was involved. Otherwise it has the id to answer with for each job,
 -- and a job was created only if that id is its own.
--- p_secret offers the jobs, which are then all due, plain and of one tenant and queue, to a waiting claim.
--- Job i was created at `now` plus i microseconds.
+-- Job i was created at `now` plus i microseconds. For p_runs and what follows it, see insert_plain_jobs.
 CREATE FUNCTION queueflow.insert_jobs(
     p_tenants text[], p_queues text[], p_tasks text[], p_slots integer[], p_ids uuid[],
     p_payloads text[], p_priorities integer[], p_run_ats timestamptz[], p_configs text[],
     p_metadatas text[], p_extras jsonb[], p_steps jsonb[], p_keys text[], p_key_scope text, p_batch_key text,
-    p_secret uuid, p_term_secs integer, p_claim_id text,
+    p_runs integer[] DEFAULT NULL, p_run_bytes integer[] DEFAULT NULL,
+    p_secret uuid DEFAULT NULL, p_term_secs integer DEFAULT NULL, p_claim_id text DEFAULT NULL,
     OUT holders uuid[], OUT batch_replayed boolean, OUT handed_over boolean, OUT now timestamptz, OUT wake text[])
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -132,7 +118,14 @@ BEGIN
         kinds[slot] := queueflow.kind_of(p_tenants[slot], p_queues[slot], p_tasks[slot]);
     END LOOP;
 
-    handed_over := p_secret IS NOT NULL AND queueflow.may_hand_over(p_tenants[1], p_queues[1], p_claim_id);
+    IF p_runs IS NOT NULL AND coalesce(holders = p_ids, true) AND queueflow.are_plain_lanes(p_tenants, p_queues) THEN
+        handed_over := p_secret IS NOT NULL AND queueflow.may_hand_over(p_tenants[1], p_queues[1], p_claim_id);
+        now := queueflow.insert_plain_jobs(
+            p_tenants, p_queues, p_tasks, kinds, p_slots, p_ids, p_payloads, p_priorities, p_configs, p_metadatas, p_keys,
+            p_runs, p_run_bytes, CASE WHEN handed_over THEN p_secret END, p_term_secs, p_claim_id);
+        RETURN;
+    END IF;
+
     now := clock_timestamp();
     WITH inserted AS (
         INSERT INTO queueflow.jobs AS j (id, created_at, kind, priority, run_at, tenant, queue, task, payload,
@@ -153,24 +146,18 @@ BEGIN
                   queueflow.line_of(tenant, queue, extras ->> 'key') AS line,
                   CASE WHEN extras ? 'key' THEN coalesce(in_line, created_at) END AS in_line, (extras ->> 'start_by')::timestamptz AS start_by,
                   CASE WHEN extras ? 'enforce_timeout' THEN queueflow.timeout_of(config) END AS max_secs,
-                  (run_at > now) IS TRUE AS later, NOT handed_over AND (run_at > now) IS NOT TRUE AS waiting
+                  (run_at > now) IS TRUE AS later
     ), to_ready AS (
         INSERT INTO queueflow.ready
         SELECT id, created_at, due, rank, kind, size, 0, 0, is_step, queue, tenant, NULL, line, in_line, start_by, max_secs
-        FROM inserted WHERE waiting
+        FROM inserted WHERE NOT later
     ), to_scheduled AS (
         INSERT INTO queueflow.scheduled
         SELECT id, created_at, due, rank, kind, size, 0, 0, is_step, queue, tenant, NULL, line, in_line, start_by, max_secs
         FROM inserted WHERE cardinality(p_run_ats) > 0 AND later
-    ), to_leases AS (
-        INSERT INTO queueflow.leases (id, created_at, due, rank, kind, size, deliveries, retries, is_step, queue, tenant,
-                                      leased_at, expires_at, secret, term_secs, claim_id, limited)
-        SELECT id, created_at, due, rank, kind, size, 0, 0, is_step, queue, tenant,
-               created_at, now + p_term_secs * interval '1 second', p_secret, p_term_secs, p_claim_id, false
-        FROM inserted WHERE handed_over
     ), counted AS (
-        INSERT INTO queueflow.count_deltas (tenant, queue, ready, scheduled, running)
-        SELECT tenant, queue, count(*) FILTER (WHERE waiting), count(*) FILTER (WHERE later), count(*) FILTER (WHERE handed_over)
+        INSERT INTO queueflow.count_deltas (tenant, queue, ready, scheduled)
+        SELECT tenant, queue, count(*) FILTER (WHERE NOT later), count(*) FILTER (WHERE later)
         FROM inserted GROUP BY tenant, queue
     )
     SELECT queueflow.after_moves(array_agg((id, tenant, queue, 'pending', created_at,

@@ -41,57 +41,6 @@ BEGIN
     RETURN cardinality(rows);
 END $$;
 
--- The first tenant with a number above p_after that may have ready jobs. Those in p_assumed, whose
--- numbers ascend, are taken to have some: looking would walk the dead entries that their floors avoid.
-CREATE FUNCTION queueflow.next_tenant(p_queue text, p_after bigint, p_assumed text[], p_numbers bigint[]) RETURNS text
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    next    integer := width_bucket(p_after, p_numbers) + 1;
-    highest bigint := coalesce(p_numbers[next] - 1, 9223372036854775807);
-BEGIN
-    RETURN coalesce((SELECT tenant FROM queueflow.ready r
-                     WHERE queueflow.in_queue(r, p_queue) AND queueflow.number_of(tenant) > p_after AND queueflow.number_of(tenant) <= highest
-                     ORDER BY queueflow.number_of(tenant) LIMIT 1), p_assumed[next]);
-END $$;
-
--- Locked rows of `ready`. `more` says that another round may find more. If a limit holds jobs back
--- until a known time, next_chance is that time.
-CREATE TYPE queueflow.picked AS (rows tid[], bytes bigint, more boolean, next_chance timestamptz);
-
--- Locks a tenant's next jobs: at most p_max, and past the first only while they fit in p_bytes.
--- The scan starts at the floor, if there is one and no higher priority is waiting.
-CREATE FUNCTION queueflow.pick(
-    p_queue text, p_tenant text, p_max integer, p_bytes bigint, p_floor_rank integer,
-    p_floor_due timestamptz, p_now timestamptz) RETURNS queueflow.picked
-LANGUAGE plpgsql AS $$
-DECLARE
-    picked queueflow.picked;
-BEGIN
-    IF p_floor_rank IS NULL OR EXISTS (
-        SELECT FROM queueflow.ready r WHERE queueflow.in_lane(r, p_tenant, p_queue) AND rank < p_floor_rank
-    ) THEN
-        p_floor_rank := -2147483648;
-        p_floor_due := '-infinity';
-    END IF;
-
-    -- Others skip whatever is locked, so lock few more than will be taken.
-    IF p_max > 1 THEN
-        p_max := least(p_max, 1 + p_bytes / (
-            SELECT size FROM queueflow.ready r
-            WHERE queueflow.in_lane(r, p_tenant, p_queue) AND (rank, due) >= (p_floor_rank::bigint, p_floor_due)
-            ORDER BY rank, due LIMIT 1));
-    END IF;
-
-    SELECT coalesce(array_agg(ctid), '{}'), coalesce(sum(size), 0), count(*) = p_max INTO picked.rows, picked.bytes, picked.more
-    FROM (SELECT ctid, size, sum(size) OVER (ROWS UNBOUNDED PRECEDING) AS total
-          FROM (SELECT ctid, size FROM queueflow.ready r
-                WHERE queueflow.in_lane(r, p_tenant, p_queue)
-                  AND (rank, due) >= (p_floor_rank::bigint, p_floor_due) AND (start_by < p_now) IS NOT TRUE
-                ORDER BY rank, due, created_at LIMIT p_max FOR UPDATE SKIP LOCKED) locked) summed
-    WHERE total <= p_bytes OR total = size AND p_bytes > 0;
-    RETURN picked;
-END $$;
-
 CREATE FUNCTION queueflow.failed_attempt(p_job_id uuid, p_number integer) RETURNS queueflow.attempts
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -105,14 +54,15 @@ CREATE TYPE queueflow.delivery AS (
     id uuid, created_at timestamptz, due timestamptz, priority integer, earlier_deliveries integer,
     retries integer, tenant text, turn bigint, leased_at timestamptz, started_at timestamptz, task text,
     payload text, config text, metadata text, idempotency_key text, step text, extras text, error text,
-    next_retry_at timestamptz, line uuid, claim_id text);
+    next_retry_at timestamptz, line uuid, claim_id text, bundled boolean);
 
 -- Leases up to p_max jobs, in no order. Tenants take equal turns by their numbers, starting after p_last_turn.
 -- The floor arrays, sorted by that number, say where each tenant's scan may start.
 -- p_claim_ids has one id, or else one for each job, if several claims are made as one.
+-- Jobs that stay in a bundle are leased under p_bundle_secret; if that is NULL, none does.
 -- If jobs are held back until a known time, a last row with no id has that time as its `due`.
 CREATE FUNCTION queueflow.claim(
-    p_queue text, p_max integer, p_bytes bigint, p_term_secs integer, p_secret uuid, p_claim_ids text[],
+    p_queue text, p_max integer, p_bytes bigint, p_term_secs integer, p_secret uuid, p_bundle_secret uuid, p_claim_ids text[],
     p_last_turn bigint, p_floor_tenants text[], p_floor_turns bigint[], p_floor_ranks integer[], p_floor_dues timestamptz[])
 RETURNS SETOF queueflow.delivery
 LANGUAGE plpgsql AS $$
@@ -128,7 +78,7 @@ DECLARE
     lapped    boolean := false;
     lane      queueflow.queues;
     capped    text[] := '{}';                  -- tenants with limits
-    has_feed  boolean := false;
+    fed       text[] := '{}';                  -- and those with events
     chance    timestamptz;
     turns     text[] := '{}';                  -- tenants in this round
     served    text[];
@@ -139,7 +89,8 @@ DECLARE
     picked    queueflow.picked;
     notice    queueflow.delivery;
     rows      tid[];
-    counts    integer[];                       -- of those rows, for each turn
+    bundles   queueflow.ready_bundles[];
+    counts    integer[];                       -- of the jobs in those, for each turn
     earlier   integer := 0;                    -- jobs taken in earlier rounds
     now       timestamptz;
     ignored   text;
@@ -170,7 +121,9 @@ BEGIN
                 ignored := queueflow.lock_limits(p_queue);
                 capped := capped || candidate;
             END IF;
-            has_feed := has_feed OR lane.events IS TRUE;
+            IF lane.events THEN
+                fed := fed || candidate;
+            END IF;
             turns := turns || candidate;
         END LOOP;
         IF cardinality(turns) = 0 THEN
@@ -182,6 +135,7 @@ BEGIN
 
         now := clock_timestamp();
         rows := '{}';
+        bundles := NULL;
         counts := '{}';
         FOR i IN 1 .. cardinality(turns) LOOP
             share := CASE WHEN rationed THEN least(helping, p_max) ELSE ceil(p_max::float8 / (cardinality(turns) - i + 1)) END;
@@ -190,11 +144,13 @@ BEGIN
                 chance := least(chance, picked.next_chance);
             ELSE
                 floor := array_position(p_floor_tenants, turns[i]);
-                picked := queueflow.pick(p_queue, turns[i], share, p_bytes, p_floor_ranks[floor], p_floor_dues[floor], now);
+                picked := queueflow.pick(p_queue, turns[i], share, p_bytes, p_floor_ranks[floor], p_floor_dues[floor],
+                                         p_bundle_secret IS NULL OR shared OR turns[i] = ANY (fed), now);
             END IF;
             rows := rows || picked.rows;
-            counts[i] := cardinality(picked.rows);
-            p_max := p_max - cardinality(picked.rows);
+            bundles := bundles || picked.bundles;
+            counts[i] := picked.jobs;
+            p_max := p_max - picked.jobs;
             p_bytes := p_bytes - picked.bytes;
             IF picked.more THEN
                 stayers := stayers || turns[i];
@@ -203,11 +159,25 @@ BEGIN
         END LOOP;
         served := turns;
         turns := '{}';
-        CONTINUE WHEN cardinality(rows) = 0;
+        CONTINUE WHEN rows = '{}' AND bundles IS NULL;
 
         INSERT INTO queueflow.count_deltas (tenant, queue, ready, running)
         SELECT served[i], p_queue, -counts[i], counts[i] FROM generate_series(1, cardinality(counts)) i WHERE counts[i] > 0;
-        IF has_feed THEN
+        IF bundles IS NOT NULL THEN
+            RETURN QUERY
+            WITH leased AS (
+                INSERT INTO queueflow.leased_bundles
+                SELECT *, now, now + p_term_secs * interval '1 second', p_bundle_secret, p_term_secs, claim_id FROM unnest(bundles)
+                RETURNING id, members, created_at, nullif(~rank, 0)::integer AS priority, tenant, queueflow.number_of(tenant) AS turn)
+            SELECT j.id, b.created_at, NULL::timestamptz, b.priority, NULL::integer, NULL::integer, b.tenant, b.turn, now, NULL::timestamptz,
+                   j.task, j.payload, j.config, j.metadata, j.idempotency_key, NULL, NULL, NULL, NULL::timestamptz, NULL::uuid, NULL, true
+            FROM leased b, LATERAL (
+                SELECT id, task, payload, config::text, metadata, idempotency_key FROM queueflow.jobs
+                WHERE id BETWEEN queueflow.first_member(b.id, b.members) AND b.id OFFSET 0) j;
+        END IF;
+        CONTINUE WHEN rows = '{}';
+
+        IF fed <> '{}' THEN
             PERFORM queueflow.after_moves(array_agg((id, tenant, queue, 'running', now, NULL, false, false)::queueflow.move))
             FROM queueflow.ready WHERE ctid = ANY (rows);
         END IF;
@@ -223,7 +193,7 @@ BEGIN
                nullif(t.retries, 0), t.tenant, queueflow.number_of(t.tenant), now, t.started_at, j.*,
                CASE WHEN t.deliveries > 0 THEN (queueflow.failed_attempt(t.id, t.deliveries)).error END,
                CASE WHEN t.deliveries > 0 THEN (queueflow.failed_attempt(t.id, t.deliveries)).retry_at END,
-               CASE WHEN queueflow.is_parked(t.rank) THEN t.line END, CASE WHEN shared THEN t.holder END
+               CASE WHEN queueflow.is_parked(t.rank) THEN t.line END, CASE WHEN shared THEN t.holder END, NULL::boolean
         FROM taken t, LATERAL (
             SELECT task, payload, config::text, metadata, idempotency_key, step::text, extras::text
             FROM queueflow.jobs WHERE id = t.id OFFSET 0) j;
@@ -241,7 +211,7 @@ END $$;
 CREATE FUNCTION queueflow.has_claimable(p_queue text) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF EXISTS (SELECT FROM queueflow.claim(p_queue, 1, 1, 1, gen_random_uuid(), '{NULL}', 0, '{}', '{}', '{}', '{}') WHERE id IS NOT NULL) THEN
+    IF EXISTS (SELECT FROM queueflow.claim(p_queue, 1, 1, 1, gen_random_uuid(), NULL, '{NULL}', 0, '{}', '{}', '{}', '{}') WHERE id IS NOT NULL) THEN
         RAISE SQLSTATE 'QF001';
     END IF;
     RETURN false;

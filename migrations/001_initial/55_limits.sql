@@ -150,7 +150,7 @@ DECLARE
     has_unkeyed boolean := EXISTS (SELECT FROM queueflow.ready r
                                    WHERE queueflow.in_lane(r, lane.tenant, lane.queue) AND NOT queueflow.is_parked(rank));
     turns       record;
-    picked      queueflow.picked := ('{}', 0, false, NULL);
+    picked      queueflow.picked := queueflow.nothing_picked();
 BEGIN
     IF has_unkeyed THEN
         INSERT INTO queueflow.turns SELECT p_now, unkeyed, lane.tenant, lane.queue
@@ -203,9 +203,9 @@ BEGIN
         SELECT until, line, lane.tenant, lane.queue FROM visited WHERE has_jobs AND until IS NOT NULL
         RETURNING at
     )
-    SELECT coalesce(array_agg(ctid), '{}'), coalesce(sum(size), 0),
+    SELECT coalesce(array_agg(ctid), '{}'), count(*), coalesce(sum(size), 0),
            cardinality(turns.lines) = p_visits OR EXISTS (SELECT FROM next_turns WHERE at <= p_now)
-    INTO picked.rows, picked.bytes, picked.more FROM taken;
+    INTO picked.rows, picked.jobs, picked.bytes, picked.more FROM taken;
     RETURN picked;
 END $$;
 
@@ -214,7 +214,7 @@ CREATE FUNCTION queueflow.pick_limited(p_queue text, p_tenant text, p_max intege
 RETURNS queueflow.picked
 LANGUAGE plpgsql AS $$
 DECLARE
-    picked queueflow.picked := ('{}', 0, false, NULL);
+    picked queueflow.picked := queueflow.nothing_picked();
     lane   queueflow.queues;
     own    uuid := queueflow.line_of(p_tenant, p_queue, '');
     rate   record;
@@ -230,9 +230,10 @@ BEGIN
     IF p_max <= 0 THEN
         picked.next_chance := CASE WHEN rate.free = 0 THEN rate.next_at END;
     ELSIF NOT lane.by_key THEN
-        picked := queueflow.pick(p_queue, p_tenant, p_max, p_bytes, NULL, NULL, p_now);
+        picked := queueflow.pick(p_queue, p_tenant, p_max, p_bytes, NULL, NULL, true, p_now);
     -- A job that is not parked yet could be the head of its line.
     ELSIF NOT queueflow.realign(p_tenant, p_queue, true) THEN
+        PERFORM queueflow.unbundle_first(p_queue, p_tenant, p_max, queueflow.head_of_lane());
         -- A visit costs more than a job, so a large claim takes a few jobs from each line.
         visits := ceil(p_max::float8 / greatest(1, least(4, p_max / 16, CASE WHEN lane.fifo IS NULL THEN lane.key_concurrency ELSE 1 END)));
         -- Lines that turn out to be full or empty leave the order, more of them at each try.
@@ -249,7 +250,7 @@ BEGIN
 
     IF lane.rate_limit IS NOT NULL AND picked.rows <> '{}' THEN
         INSERT INTO queueflow.starts VALUES (
-            own, p_now, p_now + lane.rate_secs * interval '1 second', rate.total + cardinality(picked.rows), cardinality(picked.rows), own);
+            own, p_now, p_now + lane.rate_secs * interval '1 second', rate.total + picked.jobs, picked.jobs, own);
     END IF;
     RETURN picked;
 END $$;

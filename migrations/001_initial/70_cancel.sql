@@ -4,11 +4,14 @@ CREATE FUNCTION queueflow.cancel_jobs(p_ids uuid[], p_statuses queueflow.status[
                                       OUT cancelled uuid[], OUT wake text[])
 LANGUAGE plpgsql AS $$
 DECLARE
-    caught_ids uuid[];
+    bundled_ids uuid[];
+    caught_ids  uuid[];
 BEGIN
     LOOP
-        p_ids := ARRAY(SELECT id FROM queueflow.job_states WHERE id = ANY (p_ids) AND status = ANY (p_statuses));
-        EXIT WHEN cardinality(p_ids) = 0;
+        SELECT array_agg(id), array_agg(id) FILTER (WHERE bundled) INTO p_ids, bundled_ids
+        FROM queueflow.job_states WHERE id = ANY (p_ids) AND status = ANY (p_statuses);
+        EXIT WHEN p_ids IS NULL;
+        PERFORM queueflow.unbundle_live(bundled_ids);
 
         WITH target AS MATERIALIZED (
             SELECT kind, created_at, id FROM queueflow.jobs WHERE id = ANY (p_ids)

@@ -1,5 +1,5 @@
 -- Removes those of the jobs that are finished, with all that hangs from them, and returns how many.
--- A step's job stays for as long as its workflow does, unless p_with_steps.
+-- It passes over completed bundles. A step's job stays for as long as its workflow does, unless p_with_steps.
 -- Retention leaves events to their own clock.
 CREATE FUNCTION queueflow.delete_jobs(p_ids uuid[], p_with_events boolean DEFAULT true, p_with_steps boolean DEFAULT false)
 RETURNS integer
@@ -63,4 +63,34 @@ BEGIN
         PERFORM queueflow.delete_unused_contexts(workflows);
     END IF;
     RETURN cardinality(p_ids);
+END $$;
+
+-- Removes the completed bundles with these ids, and their jobs, and returns how many jobs. Nothing else
+-- hangs from those but idempotency keys and events.
+CREATE FUNCTION queueflow.delete_bundles(p_ids uuid[]) RETURNS integer
+LANGUAGE plpgsql AS $$
+DECLARE
+    jobs    integer;
+    ignored text;
+BEGIN
+    WITH bundles AS (
+        DELETE FROM queueflow.completed_bundles WHERE ctid = ANY (ARRAY(
+            SELECT (SELECT ctid FROM queueflow.completed_bundles b WHERE (b.kind, b.created_at, b.id) = (j.kind, j.created_at, j.id))
+            FROM queueflow.jobs j WHERE j.id = ANY (p_ids)))
+        RETURNING id, members, kind
+    ), counted AS (
+        INSERT INTO queueflow.count_deltas (tenant, queue, completed)
+        SELECT k.tenant, k.queue, -b.jobs FROM (SELECT kind, sum(queueflow.member_count(members)) AS jobs FROM bundles GROUP BY kind) b,
+             LATERAL (SELECT * FROM queueflow.kinds WHERE id = b.kind LIMIT 1) k
+    ), removed AS (
+        DELETE FROM queueflow.jobs WHERE ctid = ANY (ARRAY(
+            SELECT j.ctid FROM bundles b, LATERAL (
+                SELECT ctid FROM queueflow.jobs
+                WHERE id BETWEEN queueflow.first_member(b.id, b.members) AND b.id AND queueflow.has_slot(b.members, queueflow.slot_of(id))
+                OFFSET 0) j))
+        RETURNING id, tenant, idempotency_key
+    )
+    SELECT (SELECT count(*) FROM removed), queueflow.free_keys(array_agg(tenant), array_agg(idempotency_key), array_agg(id))
+    INTO jobs, ignored FROM removed WHERE idempotency_key IS NOT NULL;
+    RETURN jobs;
 END $$;

@@ -94,17 +94,19 @@ CREATE TRIGGER follow_updates AFTER UPDATE ON queueflow.dead_letters
 CREATE TRIGGER follow_deletes AFTER DELETE ON queueflow.dead_letters
     REFERENCING OLD TABLE AS old_letters EXECUTE FUNCTION queueflow.follow_letters();
 
-CREATE FUNCTION queueflow.fold_letter_deltas() RETURNS trigger
+-- Folds up to p_max deltas into the counts, and returns how many. One janitor does this at a time.
+CREATE FUNCTION queueflow.fold_letter_deltas(p_max integer) RETURNS integer
 LANGUAGE plpgsql AS $$
 DECLARE
     emptied tid[];
+    taken   integer;
 BEGIN
-    IF NOT pg_try_advisory_xact_lock(queueflow.lock_id('janitor', 'counts')) THEN
-        RETURN NULL;
+    IF NOT pg_try_advisory_xact_lock(queueflow.lock_id('janitor', 'letters')) THEN
+        RETURN 0;
     END IF;
     WITH deltas AS (
         DELETE FROM queueflow.letter_deltas WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM queueflow.letter_deltas ORDER BY kind, tag, key LIMIT 20000))
+            SELECT ctid FROM queueflow.letter_deltas ORDER BY kind, tag, key LIMIT p_max))
         RETURNING *
     ), folded AS (
         INSERT INTO queueflow.letter_counts AS c
@@ -112,10 +114,7 @@ BEGIN
         ON CONFLICT (kind, tag, key, shelf, reason, digest, task) DO UPDATE SET letters = c.letters + excluded.letters
         RETURNING ctid, letters
     )
-    SELECT array_agg(ctid) INTO emptied FROM folded WHERE letters = 0;
+    SELECT array_agg(ctid), (SELECT count(*) FROM deltas) INTO emptied, taken FROM folded WHERE letters = 0;
     DELETE FROM queueflow.letter_counts WHERE ctid = ANY (emptied);
-    RETURN NULL;
+    RETURN taken;
 END $$;
-
--- The janitor's roll-up inserts into `counts`, and so folds these deltas with those.
-CREATE TRIGGER fold_letter_deltas AFTER INSERT ON queueflow.counts EXECUTE FUNCTION queueflow.fold_letter_deltas();

@@ -194,5 +194,5 @@ BEGIN
         p_run_ats => ARRAY[run_at], p_configs => ARRAY[queueflow.settings_of(config)::text],
         p_metadatas => ARRAY[queueflow.check_object('metadata', (options -> 'metadata')::json, 65536)],
         p_extras => array_remove(ARRAY[extras], NULL), p_steps => '{}', p_keys => array_remove(ARRAY[key], NULL), p_key_scope => 'job',
-        p_batch_key => NULL, p_secret => NULL, p_term_secs => 0, p_claim_id => NULL)).holders[1], id);
+        p_batch_key => NULL)).holders[1], id);
 END $$;

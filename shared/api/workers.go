@@ -31,7 +31,7 @@ type leaseReply struct {
 }
 
 func (a *API) lease(c *call, in *leaseRequest) (leaseReply, error) {
-	_, leases, err := a.claim(c, nil, in.Terms, store.Claim{MaxJobs: clamp(in.MaxJobs, 1, 1, maxLeaseJobs)})
+	_, leases, err := a.claim(c, nil, in.Terms, store.Claim{MaxJobs: clamp(in.MaxJobs, 1, 1, maxLeaseJobs), Singly: true})
 	return leaseReply{leases}, err
 }
 

@@ -20,7 +20,7 @@ func NewIDs(n int) []ID {
 	tail := binary.BigEndian.Uint64(id[8:]) &^ (1 << 61)
 	ids := make([]ID, n)
 	for i := range ids {
-		tail += 1 + uint64(rand.Uint32())
+		tail += 256 + uint64(rand.Uint32()) // past the slots of the last
 		binary.BigEndian.PutUint64(id[8:], tail)
 		ids[i] = id
 	}
@@ -28,7 +28,11 @@ func NewIDs(n int) []ID {
 }
 
 // NewSecret returns the random value from which the lease tokens of one claim are made.
-func NewSecret() ID { return ID(uuid.New()) }
+func NewSecret() ID {
+	secret := ID(uuid.New())
+	secret[0] &^= 1 // the mark of ForBundles
+	return secret
+}
 
 // Mix turns a claim's secret into this job's lease token, and that token back into the secret.
 // It lets a claim of a thousand jobs store one random value yet give each job its own token.

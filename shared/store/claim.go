@@ -23,6 +23,7 @@ type Claim struct {
 	LeaseSecs int
 	Wait      bool   // for something to claim
 	ID        string // the worker's own name for this claim, if it gave one
+	Singly    bool   // the worker will report each job in a call of its own
 	Resend    bool   // return what the claim named ID holds, and close it
 }
 
@@ -53,9 +54,11 @@ func (s *Store) queueClaim(b *pgx.Batch, c *claiming) {
 		b.Queue(renewClaimSQL, c.Queue, c.ID, c.LeaseSecs).Query(collect(&c.leases, scanLease))
 	case c.MaxJobs > 0:
 		secret := job.NewSecret()
+		// Reports that share a bundle's row would wait for each other.
+		bundleSecret := pgtype.UUID{Bytes: secret.ForBundles(), Valid: !c.Singly && c.MaxJobs > maxJointJobs}
 		c.hint = s.cursors.hint(c.Queue)
-		b.Queue(`SELECT * FROM queueflow.claim($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
-			c.Queue, c.MaxJobs, replyBudget, c.LeaseSecs, uuidOf(secret), c.claimIDs(),
+		b.Queue(`SELECT * FROM queueflow.claim($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+			c.Queue, c.MaxJobs, replyBudget, c.LeaseSecs, uuidOf(secret), bundleSecret, c.claimIDs(),
 			c.hint.lastTurn, c.hint.tenants, c.hint.turns, c.hint.ranks, c.hint.dues).Query(c.scan(secret))
 		if c.ID != "" && c.Wait {
 			// A closed claim that went on waiting would swallow the wake-ups of others.
@@ -86,10 +89,11 @@ func (c *claiming) scan(secret job.ID) func(pgx.Rows) error {
 		var tenant, task, holder pgtype.Text
 		var turn pgtype.Int8
 		var line pgtype.UUID
+		var bundled pgtype.Bool
 		c.turns, c.holders = map[string]int64{}, map[job.ID]string{}
 		_, err := pgx.ForEachRow(rows, []any{
 			&r.id, &createdAt, &due, &priority, &deliveries, &retries, &tenant, &turn, &c.leasedAt, &r.startedAt, &task, &r.payload,
-			&r.config, &r.metadata, &r.idempotencyKey, &r.step, &r.extras, &r.lastError, &r.nextRetryAt, &line, &holder,
+			&r.config, &r.metadata, &r.idempotencyKey, &r.step, &r.extras, &r.lastError, &r.nextRetryAt, &line, &holder, &bundled,
 		}, func() error {
 			if !r.id.Valid {
 				c.retryIn = max(due.Time.Sub(c.leasedAt), atOnce)
@@ -114,7 +118,11 @@ func (c *claiming) scan(secret job.ID) func(pgx.Rows) error {
 			if c.leases == nil {
 				c.leases = make([]job.Lease, 0, c.MaxJobs)
 			}
-			c.leases = append(c.leases, job.Lease{Job: j, Token: j.ID.Mix(secret)})
+			token := j.ID.Mix(secret)
+			if bundled.Bool {
+				token = j.ID.Mix(secret.ForBundles())
+			}
+			c.leases = append(c.leases, job.Lease{Job: j, Token: token})
 			return err
 		})
 		return err
@@ -129,13 +137,17 @@ func orElse(t pgtype.Timestamptz, fallback time.Time) time.Time {
 }
 
 const renewClaimSQL = `
-WITH renewed AS (
+WITH bundles AS (
+	UPDATE queueflow.leased_bundles SET expires_at = clock_timestamp() + $3::integer * interval '1 second', term_secs = $3
+	WHERE id = ANY (ARRAY(SELECT id FROM queueflow.leased_bundles WHERE queue = $1 AND claim_id = $2 ORDER BY id)) AND claim_id = $2
+	RETURNING id, members
+), singles AS (
 	UPDATE queueflow.leases SET expires_at = queueflow.lease_end(clock_timestamp(), $3, leased_at, max_secs), term_secs = $3
 	WHERE id = ANY (ARRAY(SELECT id FROM queueflow.leases WHERE queue = $1 AND claim_id = $2 ORDER BY id)) AND claim_id = $2
 	RETURNING id
 )
 SELECT ` + jobColumns + `, j.secret
-FROM renewed, LATERAL (SELECT * FROM queueflow.job_states WHERE id = renewed.id LIMIT 1) j`
+FROM (SELECT queueflow.member_ids(id, members) AS id FROM bundles UNION ALL TABLE singles) renewed, LATERAL (SELECT * FROM queueflow.job_states WHERE id = renewed.id LIMIT 1) j`
 
 func scanLease(row pgx.CollectableRow) (job.Lease, error) {
 	var secret job.ID

@@ -18,7 +18,7 @@ func (m metered) lifecycle() map[string]cost {
 	var id job.ID
 	var leases []job.Lease
 	step := func(name string, work func()) { costs[name] = m.cost(work) }
-	step("enqueue", func() { m.fill(4, priority(1), retries(0)) })
+	step("enqueue", func() { m.fill(4, priority(2), retries(0)) })
 	step("keyed enqueue", func() { id = m.enqueue(keyed(job.NewSecret().String())) })
 	step("get", func() { m.get(id) })
 	step("cancel", func() { m.ok(m.Cancel(m.ctx, acme, id)) })
@@ -29,6 +29,16 @@ func (m metered) lifecycle() map[string]cost {
 	step("repeat", func() { m.report(job.Complete, leases[0]) })
 	step("fail", func() { m.report(job.Fail, leases[3]) })
 	step("attempts", func() { must(m.Attempts(m.ctx, acme, leases[3].Job.ID)) })
+
+	step("enqueue bundles", func() { m.fill(2*job.MaxBundle, priority(2)) })
+	step("claim from a bundle", func() { leases = m.claim(20) })
+	step("get from a bundle", func() { m.get(leases[0].Job.ID) })
+	step("heartbeat in a bundle", func() { m.report(job.Heartbeat, leases[0]) })
+	step("complete in a bundle", func() { m.report(job.Complete, leases[:10]...) })
+	step("delete from a bundle", func() { m.ok(m.DeleteJob(m.ctx, acme, leases[1].Job.ID)) })
+	step("cancel in a bundle", func() { m.ok(m.Cancel(m.ctx, acme, leases[10].Job.ID)) })
+	step("claim singly from a bundle", func() { leases = append(leases[11:], m.claim(1)...) })
+	m.report(job.Complete, append(leases, m.claim(2*job.MaxBundle-21)...)...)
 	return costs
 }
 
@@ -43,12 +53,21 @@ func (m metered) requireFlatLifecycle(t *testing.T, small map[string]cost) {
 func (m metered) crowd() {
 	m.fill(many, retries(0))
 	m.drain(job.Fail)
-	m.fill(many)
+	fillBothWays := func() {
+		m.fill(many/2, after(0))
+		m.fillEach(many/2, func(i int) option { return task(fmt.Sprint("task", i/minBundle%2)) })
+	}
+	fillBothWays()
+	m.drain(job.Complete)
+	fillBothWays()
 	for len(m.claim(1000)) > 0 {
 		continue
 	}
-	m.fill(many)
+	fillBothWays()
 	m.fill(many, after(time.Hour))
+	// These keep a claim with no floor from the dead entries of all that was claimed.
+	m.enqueue(priority(1))
+	m.fill(minBundle, priority(1))
 }
 
 func TestPlansMadeOnTinyTablesSurviveABurst(t *testing.T) {
@@ -102,9 +121,9 @@ func TestAClaimTakesNoMoreThanItAsksUnderAnyStatistics(t *testing.T) {
 		m.sql(`ANALYZE`)
 		m.fill(1000, of(tenant))
 		for _, n := range []int{1, 2, 7, 100} {
-			before := m.number(`SELECT count(*) FROM queueflow.leases`)
+			before := m.jobsIn("running")
 			require.Len(t, m.claim(n), n)
-			require.Equal(t, before+n, m.number(`SELECT count(*) FROM queueflow.leases`))
+			require.Equal(t, before+n, m.jobsIn("running"))
 		}
 	}
 }
@@ -112,7 +131,7 @@ func TestAClaimTakesNoMoreThanItAsksUnderAnyStatistics(t *testing.T) {
 func TestEnqueueLeaseAndReportTakeOneRoundTripEach(t *testing.T) {
 	m := newMetered(t)
 	costs := m.lifecycle()
-	for _, name := range []string{"enqueue", "keyed enqueue", "claim", "heartbeat", "complete", "fail"} {
+	for _, name := range []string{"enqueue", "keyed enqueue", "claim", "heartbeat", "complete", "fail", "claim from a bundle", "complete in a bundle"} {
 		require.EqualValues(t, 1, costs[name].trips, name)
 	}
 	m.fill(2)

@@ -35,13 +35,17 @@ func TestQueueStatsDoNotGrowWithPriorities(t *testing.T) {
 	requireFlat(t, stats(200), stats(many), "queues")
 }
 
-// Retention is one loop beside any number of workers, so each page that it reads counts.
-func TestDeletingAJobCostsAboutAsMuchAsRunningIt(t *testing.T) {
+// Retention must keep up with any number of producers and workers, so each page that it reads counts.
+func TestDeletingAJobCostsNoMoreThanCreatingAndRunningIt(t *testing.T) {
 	m := newMetered(t)
-	m.fill(5000)
-	running := m.cost(func() { m.drain(job.Complete) })
-	deleting := m.cost(func() { require.Equal(t, 5000, must(m.Purge(m.ctx, Retention{Finished: time.Microsecond}, 1000))) })
-	require.Less(t, deleting.pages, running.pages*13/10)
+	for _, opts := range [][]option{nil, {after(0)}} {
+		living := m.cost(func() {
+			m.fill(5000, opts...)
+			m.drain(job.Complete)
+		})
+		deleting := m.cost(func() { require.Equal(t, 5000, must(m.Purge(m.ctx, Retention{Finished: time.Microsecond}, 1000))) })
+		require.Less(t, deleting.pages, living.pages)
+	}
 }
 
 func tenantNumbered(i int) option { return of(fmt.Sprint("tenant", i)) }
@@ -57,7 +61,10 @@ func perTenant(leases []job.Lease) map[string]int {
 func TestALargeClaimCostsLittleMoreAmongManyTenants(t *testing.T) {
 	claimAmong := func(t *testing.T, tenants int) cost {
 		m := newMetered(t)
-		m.fillEach(10_000, func(i int) option { return tenantNumbered(i * tenants / 10_000) })
+		m.fillEach(10_000, func(i int) option {
+			// A time keeps them out of bundles, which are cheaper the fewer tenants there are.
+			return func(d *job.Draft) { tenantNumbered(i * tenants / 10_000)(d); d.RunAt = new(time.Now()) }
+		})
 		return m.cost(func() { m.report(job.Complete, m.claim(1000)...) })
 	}
 	var costs [2]cost
@@ -136,7 +143,7 @@ func TestSmallExchangesShareACommitAndKeepTheirOwnClaims(t *testing.T) {
 		}
 		m.report(job.Complete, got[i]...)
 	}
-	require.EqualValues(t, 140, m.number(`SELECT count(*) FROM queueflow.outcomes`))
+	require.EqualValues(t, 140, m.jobsIn("completed"))
 }
 
 func TestAJointClaimSharesOutTooFewJobs(t *testing.T) {

@@ -61,6 +61,7 @@ func (s *Store) deleteJobs(ctx context.Context, ids []job.ID) (deleted int, err 
 	err = s.run(ctx, func(b *pgx.Batch) {
 		b.Queue(`SELECT ARRAY(SELECT DISTINCT queue FROM queueflow.dead_letters WHERE job_id = ANY ($1) AND (line IS NULL) IS FALSE)`,
 			uuidsOf(ids)).QueryRow(into(&freed))
+		b.Queue(`SELECT queueflow.unbundle_completed($1)`, uuidsOf(ids))
 		b.Queue(`SELECT queueflow.delete_jobs($1)`, uuidsOf(ids)).QueryRow(into(&deleted))
 	})
 	if err != nil {

@@ -23,6 +23,7 @@ type draftRows struct {
 	priorities                              sparse[int32]
 	runAts                                  sparse[pgtype.Timestamptz]
 	configs, metadatas, extras, steps, keys sparse[pgtype.Text]
+	runs                                    runs // if the jobs are plain
 
 	results    []Enqueued
 	created    int
@@ -44,6 +45,9 @@ func newDraftRows(insertions ...*insertion) *draftRows {
 		for i := range in.drafts {
 			r.add(&in.drafts[i])
 		}
+	}
+	if len(r.runAts)+len(r.extras)+len(r.steps) == 0 {
+		r.divideIntoRuns()
 	}
 	return r
 }
@@ -79,10 +83,10 @@ func (r *draftRows) queueInsert(b *pgx.Batch) {
 	first := r.insertions[0]
 	secret, term, claimID := r.offer.terms()
 	b.Queue(`SELECT * FROM queueflow.insert_jobs($1, $2, $3, $4, $5, $6, $7, $8, $9, $10,
-		$11::text[]::jsonb[], $12::text[]::jsonb[], $13, $14, $15, $16, $17, $18)`,
+		$11::text[]::jsonb[], $12::text[]::jsonb[], $13, $14, $15, $16, $17, $18, $19, $20)`,
 		r.tenants, r.queues, r.tasks, r.slots, uuidsOf(r.ids), r.payloads, r.priorities.array(), r.runAts.array(),
 		r.configs.array(), r.metadatas.array(), r.extras.array(), r.steps.array(), r.keys.array(),
-		cmp.Or(first.idempotencyScope, "job"), textOf(first.batchKey), secret, term, claimID,
+		cmp.Or(first.idempotencyScope, "job"), textOf(first.batchKey), r.runs.ends, r.runs.bytes, secret, term, claimID,
 	).QueryRow(r.answer)
 }
 

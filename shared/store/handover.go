@@ -18,10 +18,10 @@ type offer struct {
 // offer returns nil unless one waiting claim could take all the jobs.
 func (s *Store) offer(r *draftRows) *offer {
 	bytes := 0
-	for i, payload := range r.payloads {
-		bytes += len(payload) + len(r.metadatas.get(i).String)
+	for i := range r.ids {
+		bytes += r.bytesOf(i)
 	}
-	if len(r.kinds) > 1 || len(r.runAts)+len(r.extras) > 0 || bytes > maxMemberBytes {
+	if len(r.kinds) > 1 || r.runs.ends == nil || bytes > maxMemberBytes {
 		return nil
 	}
 	w := s.waitlists.borrow(r.queues[0])
@@ -51,12 +51,10 @@ func (s *Store) settleOffer(r *draftRows, err error) {
 		r.handedOver, err = false, nil // someone else's failure
 	}
 	for i := 0; err == nil && r.handedOver && i < len(r.ids); i++ {
-		if !r.results[i].Duplicate {
-			var j job.Job
-			j, err = r.leased(i)
-			c.leases = append(c.leases, job.Lease{Job: j, Token: j.ID.Mix(r.offer.secret)})
-			s.activity.QueueWait.Observe(0)
-		}
+		var j job.Job
+		j, err = r.leased(i)
+		c.leases = append(c.leases, job.Lease{Job: j, Token: j.ID.Mix(r.offer.secret)})
+		s.activity.QueueWait.Observe(0)
 	}
 	c.sortLeases()
 	r.offer.waiter.giveBack(err)
@@ -64,7 +62,7 @@ func (s *Store) settleOffer(r *draftRows, err error) {
 
 // leased is job i as it was stored and handed over.
 func (r *draftRows) leased(i int) (job.Job, error) {
-	now := r.createdAt.Time.Add(time.Duration(i) * time.Microsecond)
+	now := r.createdAt.Time.Add(time.Duration(i-r.ids[i].Slot()) * time.Microsecond)
 	row := jobRow{
 		Job: job.Job{
 			Tenant: r.tenants[0], Queue: r.queues[0], Task: r.tasks[0],

@@ -20,7 +20,15 @@ const placesSQL = `
 	SELECT 'scheduled' AS place, id, retries FROM queueflow.scheduled UNION ALL
 	SELECT 'ready', id, retries FROM queueflow.ready UNION ALL
 	SELECT 'running', id, retries FROM queueflow.leases UNION ALL
-	SELECT status::text, id, retries FROM queueflow.outcomes`
+	SELECT status::text, id, retries FROM queueflow.outcomes UNION ALL
+	SELECT 'ready', queueflow.member_ids(id, members), 0 FROM queueflow.ready_bundles UNION ALL
+	SELECT 'running', queueflow.member_ids(id, members), 0 FROM queueflow.leased_bundles UNION ALL
+	SELECT 'completed', queueflow.member_ids(id, members), 0 FROM queueflow.completed_bundles`
+
+// jobsIn counts the jobs in the places, whether or not they are in bundles.
+func (b *bench) jobsIn(places ...string) int {
+	return b.number(`SELECT count(*) FROM (`+placesSQL+`) p WHERE place = ANY ($1)`, places)
+}
 
 const allMarksSQL = `queueflow.marks_of_jobs(ARRAY(SELECT id FROM queueflow.jobs)) m`
 
@@ -33,6 +41,13 @@ var invariants = map[string]string{
 	"a job is in exactly one place": `
 		SELECT id FROM queueflow.jobs j FULL JOIN (` + placesSQL + `) p USING (id)
 		GROUP BY id HAVING count(j.id) <> 1 OR count(p.id) <> 1`,
+	"a bundle is named after its last job, and a ready one has no gaps": `
+		SELECT FROM (SELECT id, members FROM queueflow.ready_bundles UNION ALL SELECT id, members FROM queueflow.leased_bundles
+		             UNION ALL SELECT id, members FROM queueflow.completed_bundles) b WHERE members >> queueflow.slot_of(id) <> 1
+		UNION ALL SELECT FROM queueflow.ready_bundles WHERE members::bit(64)::text ~ '10+1'`,
+	"a completed bundle's jobs have no history": `
+		SELECT queueflow.member_ids(id, members) FROM queueflow.completed_bundles INTERSECT
+		(SELECT job_id FROM queueflow.attempts UNION SELECT job_id FROM queueflow.job_logs UNION SELECT job_id FROM queueflow.job_progress)`,
 	"every count equals the rows": `
 		WITH counted AS (
 			SELECT tenant, queue, scheduled, ready, running, completed, failed, cancelled, retries, dead_letters
@@ -102,11 +117,13 @@ func TestRacingMovesLoseNothing(t *testing.T) {
 	first := newBench(t)
 	processes := []*bench{first, openBench(t, first.url)}
 	var ids []job.ID
-	for range jobs / 100 {
+	for batch := range jobs / 100 {
 		drafts := make([]job.Draft, 100)
 		for i := range drafts {
 			drafts[i] = draft(retries(2), after(time.Duration(i-50)*10*time.Millisecond))
-			if i%4 == 0 {
+			if batch%2 == 0 {
+				drafts[i].RunAt = nil // so that they are bundled
+			} else if i%4 == 0 {
 				marked("some")(&drafts[i])
 			}
 		}
@@ -169,7 +186,7 @@ func TestRacingMovesLoseNothing(t *testing.T) {
 		return errors.Join(err, b.MarkPresent(b.ctx), b.PromoteDue(b.ctx, 10), b.RollUpCounts(b.ctx))
 	})
 	first.eventually("every job has ended", func() bool {
-		return first.number(`SELECT count(*) FROM queueflow.outcomes`) == jobs
+		return first.jobsIn("completed", "failed", "cancelled") == jobs
 	})
 	stop()
 	racers.Wait()

@@ -164,6 +164,7 @@ func (b *bench) get(id job.ID) job.Job {
 // expireLeases makes every lease run out, with handlers that have been up all along.
 func (b *bench) expireLeases() {
 	b.sql(`UPDATE queueflow.leases SET expires_at = now() - interval '1 second', term_secs = 0`)
+	b.sql(`UPDATE queueflow.leased_bundles SET expires_at = now() - interval '1 second', term_secs = 0`)
 	b.sql(`DELETE FROM queueflow.presence`)
 	b.ok(b.MarkPresent(b.ctx))
 	b.sql(`UPDATE queueflow.presence SET since = now() - interval '1 day'`)

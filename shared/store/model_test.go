@@ -29,6 +29,7 @@ type modelJob struct {
 	deliveries, retries     int32
 	turn                    int // orders jobs of one priority
 	future                  bool
+	result                  job.Object
 	holder, cancelledHolder job.ID
 	reported                map[job.ID]job.Action
 }
@@ -42,6 +43,7 @@ type model struct {
 	leases        []job.Lease // every one ever given, stale or not
 	clock         int
 	paused        bool
+	batches       *rapid.Generator[int] // how many jobs are created or reported at once
 }
 
 func (m *model) tick() int { m.clock++; return m.clock }
@@ -51,23 +53,26 @@ func (m *model) find(id job.ID) *modelJob {
 }
 
 func (m *model) enqueue(t *rapid.T) {
-	j := &modelJob{
+	like := modelJob{
 		priority: rapid.Int32Range(-1, 1).Draw(t, "priority"), maxRetries: rapid.Int32Range(0, 2).Draw(t, "retries"),
-		future: rapid.IntRange(0, 5).Draw(t, "future") == 5, status: job.Pending, turn: m.tick(), reported: map[job.ID]job.Action{},
+		future: rapid.IntRange(0, 5).Draw(t, "future") == 5, status: job.Pending, turn: m.tick(),
 	}
-	opts := []option{of(m.tenant), on(m.queue), priority(j.priority), retries(j.maxRetries), task(rapid.SampledFrom([]string{"a", "b"}).Draw(t, "task"))}
-	if j.future {
+	opts := []option{of(m.tenant), on(m.queue), priority(like.priority), retries(like.maxRetries), task(rapid.SampledFrom([]string{"a", "b"}).Draw(t, "task"))}
+	if like.future {
 		opts = append(opts, after(time.Hour))
 	}
-	j.id = m.bench.enqueue(opts...)
-	m.jobs = append(m.jobs, j)
+	for _, created := range must(m.Enqueue(m.ctx, slices.Repeat([]job.Draft{draft(opts...)}, m.batches.Draw(t, "jobs")))) {
+		j := like
+		j.id, j.reported = created.ID, map[job.ID]job.Action{}
+		m.jobs = append(m.jobs, &j)
+	}
 }
 
 func (m *model) claim(t *rapid.T) {
-	n := rapid.IntRange(1, 3).Draw(t, "n")
+	n := m.batches.Draw(t, "n") + rapid.IntRange(0, 2).Draw(t, "more")
 	due := slices.DeleteFunc(slices.Clone(m.jobs), func(j *modelJob) bool { return !j.waiting() || j.future || m.paused })
 	slices.SortStableFunc(due, func(a, b *modelJob) int { return cmp.Or(cmp.Compare(b.priority, a.priority), a.turn-b.turn) })
-	_, leases, err := m.Exchange(m.ctx, nil, Claim{Queue: m.queue, MaxJobs: n, LeaseSecs: 30})
+	_, leases, err := m.Exchange(m.ctx, nil, Claim{Queue: m.queue, MaxJobs: n, LeaseSecs: 30, Singly: rapid.IntRange(0, 5).Draw(t, "singly") == 5})
 	require.NoError(t, err)
 	require.Len(t, leases, min(n, len(due)))
 	for i, l := range leases {
@@ -90,10 +95,30 @@ func (m *model) report(t *rapid.T) {
 	if len(m.leases) == 0 {
 		t.Skip("nothing was leased yet")
 	}
-	lease := m.leases[len(m.leases)-1-rapid.IntRange(0, len(m.leases)-1).Draw(t, "age")]
-	action := rapid.SampledFrom([]job.Action{job.Complete, job.Fail, job.Release, job.Heartbeat}).Draw(t, "action")
-	verdict, j := must(m.Report(m.ctx, reportsOf(action, lease)))[0], m.find(lease.Job.ID)
+	// A stretch of leases with holes in it, each of a different job.
+	end := len(m.leases) - rapid.IntRange(0, len(m.leases)-1).Draw(t, "age")
+	stretch, stride := m.leases[max(0, end-m.batches.Draw(t, "reports")):end], rapid.IntRange(1, 3).Draw(t, "stride")
+	actions := rapid.SliceOfN(rapid.SampledFrom([]job.Action{job.Complete, job.Fail, job.Release, job.Heartbeat}), 1, 3).Draw(t, "actions")
+	withResults := rapid.IntRange(0, 3).Draw(t, "results") == 3
+	var leases []job.Lease
+	var reports []*job.Report
+	for i := 0; i < len(stretch); i += stride {
+		if !slices.Contains(idsOf(leases), stretch[i].Job.ID) {
+			r := reportsOf(actions[i%len(actions)], stretch[i])[0]
+			if withResults && i%2 == 0 {
+				r.Result = job.With(job.Empty, job.MemberOf("n", i))
+			}
+			leases, reports = append(leases, stretch[i]), append(reports, r)
+		}
+	}
+	turn := m.tick()
+	for i, verdict := range must(m.Report(m.ctx, reports)) {
+		m.judge(t, leases[i], reports[i], verdict, turn)
+	}
+}
 
+func (m *model) judge(t *rapid.T, lease job.Lease, r *job.Report, verdict Verdict, turn int) {
+	j, action := m.find(lease.Job.ID), r.Action
 	switch {
 	case j.holder == lease.Token:
 	case j.reported[lease.Token] == action && action == job.Release:
@@ -114,9 +139,11 @@ func (m *model) report(t *rapid.T) {
 	case job.Heartbeat:
 		return
 	case job.Complete:
-		j.status = job.Completed
+		if j.status, j.result = job.Completed, r.Result; r.Result == nil {
+			j.result = job.Empty
+		}
 	case job.Fail:
-		if m.spendAttempt(j, m.tick()); j.status == job.Retrying {
+		if m.spendAttempt(j, turn); j.status == job.Retrying {
 			j.retries++
 		}
 	case job.Release:
@@ -140,6 +167,41 @@ func (m *model) cancel(t *rapid.T) {
 	}
 }
 
+func (m *model) delete(t *rapid.T) {
+	finished := slices.DeleteFunc(slices.Clone(m.jobs), func(j *modelJob) bool { return !j.status.Final() })
+	if len(finished) == 0 {
+		t.Skip("no job has finished yet")
+	}
+	gone := finished[rapid.IntRange(0, len(finished)-1).Draw(t, "job")]
+	m.ok(m.DeleteJob(m.ctx, m.tenant, gone.id))
+	m.jobs = slices.DeleteFunc(m.jobs, func(j *modelJob) bool { return j == gone })
+	m.leases = slices.DeleteFunc(m.leases, func(l job.Lease) bool { return l.Job.ID == gone.id })
+}
+
+// page reads the jobs of one status a page at a time.
+func (m *model) page(t *rapid.T) {
+	status := rapid.SampledFrom(job.Statuses).Draw(t, "status")
+	paging := Paging{Limit: rapid.IntRange(5, 50).Draw(t, "limit"), Ascending: rapid.Bool().Draw(t, "ascending"), WithTotal: true}
+	var want, got []job.ID
+	for _, j := range m.jobs {
+		if j.status == status {
+			want = append(want, j.id)
+		}
+	}
+	if !paging.Ascending {
+		slices.Reverse(want)
+	}
+	for more := true; more; more = paging.After != nil {
+		page := must(m.Jobs(m.ctx, m.tenant, job.Filter{}, []job.Status{status}, paging))
+		require.EqualValues(t, len(want), *page.Total)
+		for _, j := range page.Items {
+			got = append(got, j.ID)
+		}
+		paging.After = page.Next
+	}
+	require.Equal(t, want, got)
+}
+
 func (m *model) expire(*rapid.T) {
 	m.expireLeases()
 	must(m.ReclaimExpired(m.ctx, 1000))
@@ -161,12 +223,12 @@ func (m *model) pause(t *rapid.T) {
 }
 
 func (m *model) check(t *rapid.T) {
-	page := must(m.Jobs(m.ctx, m.tenant, job.Filter{}, job.Statuses, Paging{Limit: 1000, Ascending: true}))
+	page := must(m.Jobs(m.ctx, m.tenant, job.Filter{}, job.Statuses, Paging{Limit: 2000, Ascending: true}))
 	require.Len(t, page.Items, len(m.jobs))
 	want := job.Stats{JobsCreated: int64(len(m.jobs))}
 	for i, j := range m.jobs {
 		got := page.Items[i]
-		require.Equal(t, []any{j.id, j.status, j.deliveries, j.retries}, []any{got.ID, got.Status, got.DeliveryCount, got.RetryCount})
+		require.Equal(t, []any{j.id, j.status, j.deliveries, j.retries, j.result}, []any{got.ID, got.Status, got.DeliveryCount, got.RetryCount, got.Result})
 		want.JobsRetried += int64(j.retries)
 		switch j.status {
 		case job.Completed:
@@ -180,15 +242,21 @@ func (m *model) check(t *rapid.T) {
 	require.Equal(t, want, must(m.Stats(m.ctx, m.tenant)))
 }
 
-func TestJobsFollowTheModel(t *testing.T) {
+func TestJobsFollowTheModel(t *testing.T) { followModel(t, rapid.Just(1)) }
+
+func TestBundledJobsFollowTheModel(t *testing.T) {
+	followModel(t, rapid.SampledFrom([]int{minBundle, 1, 12, 3, 20, job.MaxBundle + 2}))
+}
+
+func followModel(t *testing.T, batches *rapid.Generator[int]) {
 	b := newBench(t)
 	runs := 0
 	rapid.Check(t, func(t *rapid.T) {
 		runs++
-		m := &model{bench: &bench{Store: b.Store, t: t, ctx: b.ctx}, tenant: fmt.Sprint("tenant", runs), queue: fmt.Sprint("queue", runs)}
+		m := &model{bench: &bench{Store: b.Store, t: t, ctx: b.ctx}, tenant: fmt.Sprint("tenant", runs), queue: fmt.Sprint("queue", runs), batches: batches}
 		t.Repeat(map[string]func(*rapid.T){
 			"": m.check, "enqueue": m.enqueue, "claim": m.claim, "report": m.report, "report again": m.report,
-			"cancel": m.cancel, "expire": m.expire, "pause": m.pause,
+			"cancel": m.cancel, "expire": m.expire, "pause": m.pause, "delete": m.delete, "page": m.page,
 			"roll up": func(*rapid.T) { m.ok(m.RollUpCounts(m.ctx)) },
 		})
 	})

@@ -18,7 +18,7 @@ func (c *claiming) sortLeases() {
 	slices.SortFunc(order, func(i, k int) int {
 		a, b := &leases[i].Job, &leases[k].Job
 		return cmp.Or(cmp.Compare(b.Config.Priority, a.Config.Priority),
-			a.ScheduledAt.Compare(b.ScheduledAt), a.CreatedAt.Compare(b.CreatedAt))
+			a.ScheduledAt.Compare(b.ScheduledAt), a.CreatedAt.Compare(b.CreatedAt), a.ID.Compare(b.ID))
 	})
 	if len(lines) > 0 {
 		type line struct {

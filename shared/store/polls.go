@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/time/rate"
 )
 
 const pollMarkInterval = 5 * time.Second
@@ -16,17 +17,19 @@ type pollMarks struct {
 	mu     sync.Mutex
 	since  time.Time
 	marked map[string]bool
+
+	renewals rate.Sometimes // for the queues whose claims are only waiting
 }
 
-// due reports whether a name has not been marked lately, and counts it as marked.
-func (p *pollMarks) due(name string) bool {
+// due reports whether a queue has not been marked lately, and counts it as marked.
+func (p *pollMarks) due(queue string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if time.Since(p.since) > pollMarkInterval {
 		p.since, p.marked = time.Now(), map[string]bool{}
 	}
-	defer func() { p.marked[name] = true }()
-	return !p.marked[name]
+	defer func() { p.marked[queue] = true }()
+	return !p.marked[queue]
 }
 
 func (p *pollMarks) queueIfDue(b *pgx.Batch, queue string) {
@@ -41,6 +44,7 @@ func (p *pollMarks) queueIfDue(b *pgx.Batch, queue string) {
 const promisingSQL = `
 SELECT name FROM unnest($1::text[]) name
 WHERE (SELECT true FROM queueflow.ready r WHERE queueflow.in_queue(r, name) ORDER BY queueflow.number_of(tenant) LIMIT 1)
+   OR (SELECT true FROM queueflow.ready_bundles b WHERE queueflow.in_queue(b, name) ORDER BY queueflow.number_of(tenant) LIMIT 1)
    OR (SELECT due FROM queueflow.scheduled WHERE queue = name ORDER BY due LIMIT 1) <= now()`
 
 const renewPollsSQL = `
@@ -64,9 +68,7 @@ func (s *Store) promising(ctx context.Context, names []string) (picked []string)
 	// Through an outage the waiters simply go on waiting.
 	_ = s.run(ctx, func(b *pgx.Batch) {
 		b.Queue(promisingSQL, queues).Query(collect(&found, pgx.RowTo[string]))
-		if s.pollMarks.due("every waiting queue") {
-			b.Queue(renewPollsSQL, queues)
-		}
+		s.pollMarks.renewals.Do(func() { b.Queue(renewPollsSQL, queues) })
 	})
 	return append(picked, found...)
 }

@@ -35,7 +35,7 @@ func (s *Store) MarkServerless(ctx context.Context) error { return s.mark(ctx, "
 func (s *Store) ServerlessHasLeases(ctx context.Context) (bool, error) {
 	return queryValue[bool](ctx, s, `
 		SELECT EXISTS (SELECT FROM queueflow.presence WHERE role = 'functions' AND seen_at > now() - interval '1 day')
-		   AND (SELECT id FROM queueflow.leases ORDER BY id LIMIT 1) IS NOT NULL`)
+		   AND coalesce((SELECT id FROM queueflow.leases ORDER BY id LIMIT 1), (SELECT id FROM queueflow.leased_bundles ORDER BY id LIMIT 1)) IS NOT NULL`)
 }
 
 // SetDefaultQueue tells queueflow.enqueue where the handlers put jobs that name no queue.

@@ -18,7 +18,7 @@ const maxPriorityHops = "100"
 func queueStatsSQL(condition string) string {
 	return `
 	SELECT t.queue, sum(t.ready + due.jobs)::bigint, sum(t.scheduled - due.jobs)::bigint, sum(t.running)::bigint,
-	       floor(date_part('epoch', clock_timestamp() - min(least(due.oldest, head.oldest))))::bigint,
+	       floor(date_part('epoch', clock_timestamp() - min(least(due.oldest, head.oldest, bundled.oldest))))::bigint,
 	       bool_and((SELECT paused_until > now() FROM queueflow.queues q WHERE (q.tenant, q.queue) = (t.tenant, t.queue)) IS TRUE)
 	FROM (SELECT * FROM queueflow.totals WHERE queue <> '' AND ` + condition + `) t, LATERAL (
 		SELECT count(*) AS jobs, min(s.due) AS oldest FROM queueflow.scheduled s
@@ -38,7 +38,10 @@ func queueStatsSQL(condition string) string {
 				SELECT due FROM queueflow.ready WHERE kind = k.id ORDER BY created_at LIMIT 10) early
 			WHERE (k.tenant, k.queue) = (t.tenant, t.queue)) END) AS oldest
 		FROM heads
-	) head
+	) head, LATERAL (
+		SELECT min((SELECT created_at FROM queueflow.ready_bundles WHERE kind = k.id ORDER BY created_at LIMIT 1)) AS oldest
+		FROM queueflow.kinds k WHERE t.ready > 0 AND (k.tenant, k.queue) = (t.tenant, t.queue)
+	) bundled
 	GROUP BY t.queue ORDER BY t.queue`
 }
 

@@ -78,8 +78,13 @@ func queueReports(b *pgx.Batch, settlements ...*settlement) *moves {
 			endings = append(endings, e)
 		}
 	}
-	if max(len(heartbeats), len(completions), len(endings)) < len(all) {
-		// Each statement locks in id order, but together they would not.
+	// Each statement locks in id order, but together they would not.
+	mixed := max(len(heartbeats), len(completions), len(endings)) < len(all)
+	bundled := bundleReportsOf(all)
+	if isAny(bundled.others) || mixed && len(bundled.ids) > 0 {
+		bundled.queueSingleOut(b)
+	}
+	if mixed {
 		ids, _ := idsAndSecrets(all)
 		b.Queue(`SELECT count(*) FROM (SELECT FROM queueflow.leases WHERE id = ANY ($1) ORDER BY id FOR UPDATE) l`, ids)
 	}
@@ -88,7 +93,7 @@ func queueReports(b *pgx.Batch, settlements ...*settlement) *moves {
 	for _, e := range heartbeats {
 		queueProgress(b, e)
 	}
-	queueCompletions(b, completions, m)
+	queueCompletions(b, completions, bundled, m)
 	queueEndings(b, endings, m)
 	return m
 }
@@ -126,7 +131,12 @@ func queueHeartbeats(b *pgx.Batch, entries []*entry) {
 	})
 }
 
-func queueCompletions(b *pgx.Batch, entries []*entry, m *moves) {
+// A job that was leased in a bundle may have left it since.
+const completeBundlesSQL = `
+SELECT singles.*, bundles.positions, bundles.completed, bundles.ran_secs FROM queueflow.complete_bundles($4, $5, $6) bundles
+LEFT JOIN LATERAL (SELECT * FROM queueflow.complete_jobs($1, $2, $3) WHERE bundles.jobs < cardinality($1) OFFSET 0) singles ON true`
+
+func queueCompletions(b *pgx.Batch, entries []*entry, bundled *bundleReports, m *moves) {
 	if len(entries) == 0 {
 		return
 	}
@@ -135,13 +145,19 @@ func queueCompletions(b *pgx.Batch, entries []*entry, m *moves) {
 	for i, e := range entries {
 		results.set(i, objectOf(e.Result))
 	}
-	b.Queue(`SELECT * FROM queueflow.complete_jobs($1, $2, $3)`, ids, secrets, results.array()).QueryRow(func(row pgx.Row) error {
-		var positions []int32
-		var ranSecs []float64
-		var wake []string
-		err := row.Scan(&positions, &ranSecs, &wake)
+	var positions, bundles []int32
+	var ranSecs, bundlesRanSecs []float64
+	var members []int64
+	var wake []string
+	sql, args, columns := `SELECT * FROM queueflow.complete_jobs($1, $2, $3)`, []any{ids, secrets, results.array()}, []any{&positions, &ranSecs, &wake}
+	if isAny(bundled.done) {
+		sql, args, columns = completeBundlesSQL, append(args, bundled.ids, bundled.secrets, bundled.done), append(columns, &bundles, &members, &bundlesRanSecs)
+	}
+	b.Queue(sql, args...).QueryRow(func(row pgx.Row) error {
+		err := row.Scan(columns...)
 		m.completed += len(positions)
 		m.add(entries, positions, ranSecs, wake)
+		bundled.completed(bundles, members, bundlesRanSecs, m)
 		return err
 	})
 }

@@ -1,10 +1,15 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/queueflow/queueflow/shared/job"
 )
 
 // Retention says how long finished work is kept. Zero is for ever.
@@ -13,20 +18,26 @@ type Retention struct {
 	DeadLetters time.Duration // those that are not replayed, and their jobs
 }
 
-// expiring is a set of rows, indexed by kind and creation time, each of which keeps a job. A job
+// purgers is how many batches are deleted at once. A single one would get too small a share of a
+// saturated database to keep up with it.
+const purgers = 4
+
+// expiring is a set of rows, indexed by kind and creation time, each of which keeps a job or a bundle. A job
 // finishes after it is created, so only the oldest end of each kind needs a look.
 type expiring struct {
-	rows            string // a table and a condition
-	jobID, finished string // columns
-	open            bool   // Retention.DeadLetters applies
+	rows         string // a table and a condition
+	id, finished string // columns
+	bundles      bool
+	open         bool // Retention.DeadLetters applies
 }
 
 // A failed job goes with its dead letter.
 var expiringSets = []expiring{
-	{`outcomes WHERE status = 'completed'`, `id`, `finished_at`, false},
-	{`outcomes WHERE status = 'cancelled'`, `id`, `finished_at`, false},
-	{`dead_letters WHERE replayed_at IS NOT NULL`, `job_id`, `created_at`, false},
-	{`dead_letters WHERE replayed_at IS NULL`, `job_id`, `created_at`, true},
+	{rows: `completed_bundles WHERE true`, id: `id`, finished: `finished_at`, bundles: true},
+	{rows: `outcomes WHERE status = 'completed'`, id: `id`, finished: `finished_at`},
+	{rows: `outcomes WHERE status = 'cancelled'`, id: `id`, finished: `finished_at`},
+	{rows: `dead_letters WHERE replayed_at IS NOT NULL`, id: `job_id`, finished: `created_at`},
+	{rows: `dead_letters WHERE replayed_at IS NULL`, id: `job_id`, finished: `created_at`, open: true},
 }
 
 func (e expiring) oldKindsSQL() string {
@@ -34,15 +45,12 @@ func (e expiring) oldKindsSQL() string {
 		WHERE (SELECT created_at FROM queueflow.` + e.rows + ` AND kind = k.id ORDER BY created_at LIMIT 1) < $1`
 }
 
-// purgeSQL looks at the next rows of a kind, and says where it got to, how many it saw and how
-// many it deleted. The next step starts at that same time, as many rows can share one.
-func (e expiring) purgeSQL() string {
+// nextSQL looks at the next rows of a kind, and says where it got to and which of them have expired.
+func (e expiring) nextSQL() string {
 	return `
-		WITH seen AS MATERIALIZED (
-			SELECT created_at, ` + e.jobID + ` AS job_id, ` + e.finished + ` AS finished_at FROM queueflow.` + e.rows + `
-			AND kind = $2 AND created_at >= $3 AND created_at < $1 ORDER BY created_at LIMIT $4)
-		SELECT max(created_at), count(*), queueflow.delete_jobs(ARRAY(SELECT job_id FROM seen WHERE finished_at < $1), false)
-		FROM seen`
+		SELECT max(created_at), array_agg(id) FILTER (WHERE finished_at < $1) FROM (
+			SELECT created_at, ` + e.id + ` AS id, ` + e.finished + ` AS finished_at FROM queueflow.` + e.rows + `
+			AND kind = $2 AND created_at > $3 AND created_at < $1 ORDER BY created_at FETCH FIRST ($4::integer) ROWS WITH TIES) seen`
 }
 
 const purgeFamiliesSQL = `
@@ -88,22 +96,33 @@ func (s *Store) Purge(ctx context.Context, keep Retention, batch int) (total int
 	return total, err
 }
 
-func (s *Store) purgeSet(ctx context.Context, set expiring, cutoff time.Time, batch int) (total int, err error) {
+func (s *Store) purgeSet(ctx context.Context, set expiring, cutoff time.Time, batch int) (int, error) {
+	deleteSQL := `SELECT queueflow.delete_jobs($1, p_with_events => false)`
+	if set.bundles {
+		// A bundled job is about a tenth of the work.
+		deleteSQL, batch = `SELECT queueflow.delete_bundles($1)`, max(1, 10*batch/job.MaxBundle)
+	}
+	var total atomic.Int64
+	deletions, ctx := errgroup.WithContext(ctx)
+	deletions.SetLimit(min(purgers, max(1, cap(s.pool.ordinary)/2)))
+
 	kinds, err := query(ctx, s, pgx.RowTo[int32], set.oldKindsSQL(), cutoff)
 	for _, kind := range kinds {
-		from := new(time.Time)
-		for seen := batch; err == nil && seen == batch; {
-			var deleted int
-			start := *from
-			err = s.run(ctx, func(b *pgx.Batch) {
-				b.Queue(set.purgeSQL(), cutoff, kind, start, batch).QueryRow(into(&from, &seen, &deleted))
-			})
-			if total += deleted; deleted == 0 && from != nil {
-				*from = from.Add(time.Microsecond) // past rows that must stay
+		for after := new(time.Time); err == nil && after != nil; {
+			var ids []job.ID
+			from := *after
+			err = s.run(ctx, func(b *pgx.Batch) { b.Queue(set.nextSQL(), cutoff, kind, from, batch).QueryRow(into(&after, &ids)) })
+			if len(ids) > 0 {
+				deletions.Go(func() error {
+					deleted, err := queryValue[int64](ctx, s, deleteSQL, uuidsOf(ids))
+					total.Add(deleted)
+					return err
+				})
 			}
 		}
 	}
-	return total, err
+	err = cmp.Or(deletions.Wait(), err)
+	return int(total.Load()), err
 }
 
 // now reads the database's clock.

@@ -20,6 +20,13 @@ var shelves = map[job.Status][]string{
 	job.Cancelled: {`outcomes p WHERE status = 'cancelled'`},
 }
 
+// bundleShelves hold bundles of such jobs, none of which has a key or a tag.
+var bundleShelves = map[job.Status]string{job.Pending: `ready_bundles`, job.Completed: `completed_bundles`}
+
+const runningSQL = `
+	(SELECT created_at, id FROM queueflow.leases WHERE ` + inLaneSQL + ` ORDER BY id) UNION ALL
+	(SELECT created_at, queueflow.member_ids(id, members) FROM queueflow.leased_bundles b WHERE ` + inLaneSQL + ` ORDER BY b.id)`
+
 const (
 	kindsSQL = `SELECT id, task FROM queueflow.kinds
 		WHERE tenant = @tenant AND (@queue::text IS NULL OR queue = @queue) AND (@task::text IS NULL OR task IN (@task, ''))`
@@ -81,7 +88,7 @@ func (q jobSearch) sql(order string) string {
 		parts = append(parts, eachKindSQL(scans))
 	}
 	if slices.Contains(q.statuses, job.Running) {
-		parts = append(parts, `SELECT created_at, id FROM (SELECT * FROM queueflow.leases WHERE `+inLaneSQL+` ORDER BY id OFFSET 0) p
+		parts = append(parts, `SELECT created_at, id FROM (`+runningSQL+` OFFSET 0) p
 			WHERE `+inSpanSQL+` AND (@task::text IS NULL OR `+taskOfSQL+` = @task) AND `+q.fitsSQL())
 	}
 	return mergedSQL(parts, order)
@@ -155,6 +162,9 @@ func (q jobSearch) scansSQL(status job.Status, order string) (scans []string) {
 	for _, shelf := range shelves[status] {
 		scans = append(scans, q.scanSQL(shelf, order))
 	}
+	if shelf, bundled := bundleShelves[status]; bundled && q.markedSQL() == "" {
+		scans = append(scans, q.bundleScanSQL(shelf, order))
+	}
 	return scans
 }
 
@@ -168,6 +178,13 @@ func (q jobSearch) scanSQL(shelf, order string) string {
 
 func (q jobSearch) plainScanSQL(rows, order string) string {
 	return fmt.Sprintf(`SELECT created_at, id FROM queueflow.%s AND kind = k.id AND %s %s LIMIT @most`, rows, q.wantedSQL(), order)
+}
+
+// bundleScanSQL is plainScanSQL for bundles. It sorts only among jobs that were created together.
+func (q jobSearch) bundleScanSQL(shelf, order string) string {
+	return fmt.Sprintf(`SELECT created_at, id FROM (
+		SELECT created_at, member AS id FROM queueflow.%s b, queueflow.member_ids(b.id, b.members) member
+		WHERE kind = k.id AND created_at BETWEEN @from_at AND @to_at) p WHERE %s %s LIMIT @most`, shelf, q.wantedSQL(), order)
 }
 
 // hopsSQL defines `hops`, which yields in order the rows of kind k that two sets share. Each set in

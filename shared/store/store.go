@@ -58,6 +58,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	s.exchanges.groups = map[claimTerms]*exchangeGroup{}
 	s.creations.commit = s.createWorkflows
 	s.accessLookups.commit, s.pings.commit = s.lookUpAccess, s.ping
+	s.pollMarks.renewals.Interval = pollMarkInterval
 	s.waitlists.init(s.promising)
 	s.jobWatchers.probe, s.flowWatchers.probe, s.feedWatchers.probe = s.statuses, s.progressVersions, s.feedVersions
 	s.notifier.init(s.notify, opts.Freezes)

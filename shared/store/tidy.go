@@ -64,16 +64,20 @@ WITH deltas AS (
 SELECT count(*) FROM deltas`
 
 // RollUpCounts folds the appended deltas into the counts.
-func (s *Store) RollUpCounts(ctx context.Context) error {
-	for {
-		if folded, err := queryValue[int](ctx, s, rollUpSQL, rollUpBatch); err != nil || folded < rollUpBatch {
-			return err
+func (s *Store) RollUpCounts(ctx context.Context) (err error) {
+	for _, sql := range []string{rollUpSQL, `SELECT queueflow.fold_letter_deltas($1)`} {
+		for folded := rollUpBatch; err == nil && folded == rollUpBatch; {
+			folded, err = queryValue[int](ctx, s, sql, rollUpBatch)
 		}
 	}
+	return err
 }
 
 // churningTables lose their rows as fast as they gain them.
-var churningTables = []string{"ready", "leases", "scheduled", "notes", "turns", "starts", "new_events", "dedupe_keys", "count_deltas", "counts", "tallies", "presence"}
+var churningTables = []string{
+	"ready", "leases", "ready_bundles", "leased_bundles", "scheduled", "notes", "turns", "starts",
+	"new_events", "dedupe_keys", "count_deltas", "counts", "letter_deltas", "letter_counts", "tallies", "presence",
+}
 
 // A vacuum reads the whole of each index, so a large backlog must have more to gain from one.
 const needVacuumSQL = `

@@ -64,7 +64,7 @@ func TestAHerdIsPromotedWholeButNeverEarly(t *testing.T) {
 	require.GreaterOrEqual(t, *stats.OldestAgeSecs, int64(60))
 
 	b.ok(b.PromoteDue(b.ctx, 1000))
-	require.Equal(t, 2503, b.number(`SELECT count(*) FROM queueflow.ready`))
+	require.Equal(t, 2503, b.jobsIn("ready"))
 }
 
 func (b *bench) age(hours int) {
@@ -108,6 +108,7 @@ func TestRetentionKeepsWhatIsLiveRecentOrUnreplayed(t *testing.T) {
 func TestARetentionStormIsClearedInSmallBatches(t *testing.T) {
 	m := newMetered(t)
 	m.fill(many)
+	m.fill(many, after(0))
 	m.drain(job.Complete)
 	m.fill(many, retries(0))
 	m.drain(job.Fail)
@@ -117,7 +118,7 @@ func TestARetentionStormIsClearedInSmallBatches(t *testing.T) {
 
 	const batch = 500
 	keep.Finished = time.Microsecond
-	work := m.cost(func() { require.Equal(t, many, must(m.Purge(m.ctx, keep, batch))) })
+	work := m.cost(func() { require.Equal(t, 2*many, must(m.Purge(m.ctx, keep, batch))) })
 	require.GreaterOrEqual(t, work.trips, int64(many/batch))
 	require.Less(t, work.maxPages, int64(batch*60), "no batch walks what earlier ones left")
 	m.vacuum()
@@ -126,7 +127,7 @@ func TestARetentionStormIsClearedInSmallBatches(t *testing.T) {
 
 func TestVacuumClearsTheTablesThatChurn(t *testing.T) {
 	m := newMetered(t)
-	m.fill(5000)
+	m.fill(5000, after(0))
 	m.drain(job.Complete)
 	m.eventually("the dead rows are gone", func() bool {
 		m.ok(m.Vacuum(m.ctx))

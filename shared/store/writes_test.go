@@ -180,9 +180,10 @@ func TestEveryMoveWorksWithoutPreparedStatements(t *testing.T) {
 			require.Len(t, m.claim(10), 1)
 			m.expireLeases()
 			require.Equal(t, 1, must(m.ReclaimExpired(m.ctx, 10)))
-			require.Len(t, must(m.Jobs(m.ctx, acme, job.Filter{}, job.Statuses, Paging{Limit: 10, WithTotal: true})).Items, 6)
+			const stored = 5 + 2*job.MaxBundle
+			require.Len(t, must(m.Jobs(m.ctx, acme, job.Filter{}, job.Statuses, Paging{Limit: 200, WithTotal: true})).Items, stored)
 			require.Len(t, must(m.Queues(m.ctx, acme)), 1)
-			require.Equal(t, 6, must(m.Purge(m.ctx, Retention{time.Microsecond, time.Microsecond}, 10)))
+			require.Equal(t, stored, must(m.Purge(m.ctx, Retention{time.Microsecond, time.Microsecond}, 10)))
 		})
 	}
 }

@@ -1,0 +1,73 @@
+-- Whether none of the lanes has limits or events, which deal in single jobs.
+CREATE FUNCTION queueflow.are_plain_lanes(p_tenants text[], p_queues text[]) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+    FOR i IN 1 .. cardinality(p_queues) LOOP
+        PERFORM FROM queueflow.queues WHERE (tenant, queue) = (p_tenants[i], p_queues[i]) AND (limited OR events);
+        IF FOUND THEN
+            RETURN false;
+        END IF;
+    END LOOP;
+    RETURN true;
+END $$;
+
+-- Whether new jobs may go straight to a waiting claim: nothing is ahead of them or holds them back.
+CREATE FUNCTION queueflow.may_hand_over(p_tenant text, p_queue text, p_claim_id text) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF NOT queueflow.begin_claim(p_queue, p_claim_id) THEN
+        RETURN false;
+    END IF;
+    RETURN NOT EXISTS (
+        SELECT FROM queueflow.ready r WHERE queueflow.in_queue(r, p_queue)
+        UNION ALL SELECT FROM queueflow.ready_bundles b WHERE queueflow.in_queue(b, p_queue)
+        UNION ALL SELECT FROM queueflow.scheduled WHERE queue = p_queue AND due <= now()
+        UNION ALL SELECT FROM queueflow.queues WHERE (tenant, queue) = (p_tenant, p_queue)
+                                              AND (paused_until > now() OR limited OR events));
+END $$;
+
+-- The short way through insert_jobs, for jobs that are due now and have no extras or step. They come in
+-- runs, whose ids count up from slot 0; a run of more than one is a bundle. p_runs has the position of each
+-- run's last job, and p_run_bytes what its largest adds to bare_size. With p_secret they are leased at once.
+-- Returns the time at which the first was created. Each later run is a microsecond later for every job before it.
+CREATE FUNCTION queueflow.insert_plain_jobs(
+    p_tenants text[], p_queues text[], p_tasks text[], p_kinds integer[], p_slots integer[], p_ids uuid[],
+    p_payloads text[], p_priorities integer[], p_configs text[], p_metadatas text[], p_keys text[],
+    p_runs integer[], p_run_bytes integer[], p_secret uuid, p_term_secs integer, p_claim_id text) RETURNS timestamptz
+LANGUAGE plpgsql AS $$
+DECLARE
+    now  timestamptz := clock_timestamp();
+    runs queueflow.ready_bundles[] := ARRAY(
+        SELECT (p_ids[n], ~(-2::bigint << queueflow.slot_of(p_ids[n])), now + (n - 1 - queueflow.slot_of(p_ids[n])) * interval '1 microsecond',
+                ~coalesce(p_priorities[n], 0), p_kinds[p_slots[n]],
+                queueflow.bare_size(p_tenants[p_slots[n]], p_queues[p_slots[n]], p_tasks[p_slots[n]]) + bytes,
+                p_queues[p_slots[n]], p_tenants[p_slots[n]])::queueflow.ready_bundles
+        FROM (SELECT unnest(p_runs) AS n, unnest(p_run_bytes) AS bytes) run);
+    bundles integer := 0;
+BEGIN
+    INSERT INTO queueflow.jobs (id, created_at, kind, priority, tenant, queue, task, payload, config, metadata, idempotency_key)
+    SELECT id, now + (n - queueflow.slot_of(id)) * interval '1 microsecond', p_kinds[slot], coalesce(priority, 0),
+           p_tenants[slot], p_queues[slot], p_tasks[slot], payload, config::jsonb, metadata, key
+    FROM (SELECT generate_series(0, cardinality(p_ids) - 1) AS n, unnest(p_ids) AS id, unnest(p_slots) AS slot, unnest(p_payloads) AS payload,
+                 unnest(p_priorities) AS priority, unnest(p_configs) AS config, unnest(p_metadatas) AS metadata, unnest(p_keys) AS key) input;
+
+    IF p_secret IS NOT NULL THEN
+        PERFORM queueflow.lease_singly(ARRAY(
+            SELECT ROW(r.*, created_at, now + p_term_secs * interval '1 second', p_secret, p_term_secs, p_claim_id)::queueflow.leased_bundles
+            FROM unnest(runs) r));
+        INSERT INTO queueflow.count_deltas (tenant, queue, running) VALUES (p_tenants[1], p_queues[1], cardinality(p_ids));
+        RETURN now;
+    END IF;
+
+    IF cardinality(runs) < cardinality(p_ids) THEN
+        INSERT INTO queueflow.ready_bundles SELECT * FROM unnest(runs) WHERE members <> 1;
+        GET DIAGNOSTICS bundles = ROW_COUNT;
+    END IF;
+    IF bundles < cardinality(runs) THEN
+        INSERT INTO queueflow.ready
+        SELECT id, created_at, created_at, rank, kind, size, 0, 0, false, queue, tenant FROM unnest(runs) WHERE members = 1;
+    END IF;
+    INSERT INTO queueflow.count_deltas (tenant, queue, ready)
+    SELECT tenant, queue, sum(queueflow.slot_of(id) + 1) FROM unnest(runs) GROUP BY tenant, queue;
+    RETURN now;
+END $$;

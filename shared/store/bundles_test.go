@@ -1,0 +1,181 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/queueflow/queueflow/shared/job"
+)
+
+const (
+	bundleRows = `SELECT (SELECT count(*) FROM queueflow.ready_bundles) + (SELECT count(*) FROM queueflow.leased_bundles)
+		+ (SELECT count(*) FROM queueflow.completed_bundles)`
+	singleRows = `SELECT (SELECT count(*) FROM queueflow.ready) + (SELECT count(*) FROM queueflow.leases) + (SELECT count(*) FROM queueflow.outcomes)`
+)
+
+func padded(bytes int) option {
+	return func(d *job.Draft) { d.Payload = job.With(job.Empty, job.MemberOf("pad", strings.Repeat("x", bytes))) }
+}
+
+func TestPlainJobsStayInBundlesFromCreationToDeletion(t *testing.T) {
+	b := newBench(t)
+	b.fillEach(10*job.MaxBundle, func(i int) option { return keyed(fmt.Sprint("key", i)) })
+	rows := func() []int { return []int{b.number(bundleRows), b.number(singleRows)} }
+	require.Equal(t, []int{10, 0}, rows())
+	leases := b.claim(1000)
+	require.Equal(t, []int{10, 0}, rows())
+
+	b.report(job.Fail, leases[70])
+	b.report(job.Heartbeat, leases[71])
+	b.report(job.Complete, slices.Delete(leases, 70, 71)...)
+	require.Equal(t, []int{10, 1}, rows(), "only the jobs that needed it have left their bundle")
+
+	require.Equal(t, 10*job.MaxBundle-1, must(b.Purge(b.ctx, Retention{Finished: time.Microsecond}, 20)))
+	require.Equal(t, []int{0, 0}, rows())
+	require.Equal(t, 1, b.number(`SELECT count(*) FROM queueflow.idempotency_keys`), "that of the job which will be retried")
+}
+
+func TestJobsThatDifferOrAreLargeAreNotBundled(t *testing.T) {
+	b := newBench(t)
+	b.fillEach(100, func(i int) option { return priority(int32(i / (minBundle - 1))) })
+	b.fillEach(100, func(i int) option { return task(fmt.Sprint("task", i%2)) })
+	b.fill(20, padded(maxBundledBytes))
+	b.fill(20, marked("some"))
+	b.fill(20, keyed("the same"))
+	require.Zero(t, b.number(bundleRows))
+	require.Equal(t, 241, b.drain(job.Complete))
+}
+
+func TestBundlesKeepAReplyWithinItsBudget(t *testing.T) {
+	b := newBench(t)
+	b.fillEach(1000, func(i int) option { return padded(i % 2 * (maxBundledBytes - 100)) })
+	first := b.claim(1000)
+	require.InDelta(t, replyBudget/(maxBundledBytes+500), len(first), 10)
+	require.Equal(t, 1000-len(first), b.drain(job.Complete))
+}
+
+func TestClaimsSideBySideTakeTheBestJobsOfBundlesAndNoneGoesShort(t *testing.T) {
+	for _, size := range []int{1, 10, 70} {
+		t.Run(fmt.Sprint(size, " each"), func(t *testing.T) {
+			const claims = 6
+			b := newBench(t)
+			b.fill(1000)
+			b.fill(claims*size, priority(1))
+			// The claims wait for a turn without limit here, or a slow machine would let them pass each other.
+			b.sql(`ALTER FUNCTION queueflow.await_bundles SET lock_timeout = 0`)
+			var wg sync.WaitGroup
+			taken := make([][]job.Lease, claims)
+			for i := range taken {
+				wg.Go(func() { taken[i] = b.claim(size) })
+			}
+			wg.Wait()
+			leases := slices.Concat(taken...)
+			require.Len(t, leases, claims*size)
+			for _, l := range leases {
+				require.EqualValues(t, 1, l.Job.Config.Priority)
+			}
+		})
+	}
+}
+
+func TestAStuckClaimHoldsUpOnlyItsOwnBundle(t *testing.T) {
+	b := newBench(t)
+	b.fill(3 * job.MaxBundle)
+	stuck := b.begin(t, pgx.TxOptions{})
+	must(stuck.Exec(b.ctx, `SELECT FROM queueflow.claim($1, 10, 1000000, 30, gen_random_uuid(), gen_random_uuid(), '{NULL}', 0, '{}', '{}', '{}', '{}')`, mail))
+	require.Len(t, b.claim(100), 100)
+	require.Len(t, b.claim(1), 1)
+	b.ok(stuck.Rollback(b.ctx))
+	require.Len(t, b.claim(1000), 3*job.MaxBundle-101)
+}
+
+func TestSettingsBindBundlesThatAreAlreadyThere(t *testing.T) {
+	for name, settings := range map[string]job.QueueSettings{
+		"a limit":         {Concurrency: new(int32(25)), Events: true},
+		"a limit by key":  {Concurrency: new(int32(25)), KeyConcurrency: new(int32(1)), Events: true},
+		"only the events": {Events: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t)
+			b.fill(100)
+			early := b.claim(20)
+			b.limit(settings)
+			late := b.claim(50)
+			if settings.Concurrency != nil {
+				require.Len(t, late, 5)
+			}
+			b.report(job.Complete, slices.Concat(early, late)...)
+			require.Equal(t, 80-len(late), b.drain(job.Complete))
+			b.ok(b.TendFeeds(b.ctx, 1000))
+			require.Equal(t, 80+100, b.number(`SELECT count(*) FROM queueflow.events`), "starts since the setting, and every end")
+		})
+	}
+}
+
+func TestARepeatedCompletionInOneCallCreatesItsFollowUpsOnce(t *testing.T) {
+	b := newBench(t)
+	b.fill(10)
+	lease := b.claim(10)[3]
+	reports := reportsOf(job.Complete, lease, lease)
+	for _, r := range reports {
+		r.FollowUps = []job.Draft{draft()}
+	}
+	require.Equal(t, []Verdict{{}, {}}, must(b.Report(b.ctx, reports)))
+	require.Equal(t, 1, b.jobsIn("ready"))
+}
+
+func TestAResentClaimRecoversWhatIsLeftOfItsBundles(t *testing.T) {
+	b := newBench(t)
+	b.fill(100)
+	claim := Claim{Queue: mail, MaxJobs: 80, LeaseSecs: 30, ID: "lost"}
+	_, leases, err := b.Exchange(b.ctx, nil, claim)
+	b.ok(err)
+	b.report(job.Complete, leases[:10]...)
+	b.report(job.Heartbeat, leases[20])
+	claim.Resend = true
+	_, again, err := b.Exchange(b.ctx, nil, claim)
+	b.ok(err)
+	require.Equal(t, leases[10:], again)
+}
+
+func TestRacingReportsOnOneBundleAllCount(t *testing.T) {
+	first := newBench(t)
+	processes := []*bench{first, openBench(t, first.url), openBench(t, first.url)}
+	first.fill(5 * job.MaxBundle)
+	leases := first.claim(1000)
+	var wg sync.WaitGroup
+	for n, b := range processes {
+		wg.Go(func() {
+			for i, l := range leases {
+				switch (i + n) % 3 {
+				case 0:
+					b.report(job.Complete, l)
+				case 1:
+					must(b.Report(b.ctx, reportsOf(job.Heartbeat, l))) // which may come too late
+				}
+			}
+		})
+	}
+	wg.Wait()
+	require.Equal(t, len(leases), first.jobsIn("completed"))
+}
+
+func TestAClaimOnBundlesWalksNoneOfTheSingleJobsBehindThem(t *testing.T) {
+	m := newMetered(t)
+	m.enqueue()
+	m.fill(job.MaxBundle)
+	m.enqueue()
+	m.fill(10 * job.MaxBundle)
+	claim := func() cost { return m.cost(func() { require.Len(t, m.claim(70), 70) }) }
+	small := claim()
+	m.fill(many, after(0))
+	m.enqueue(after(-time.Hour))
+	requireFlat(t, small, claim(), "claim")
+}

@@ -1,0 +1,43 @@
+package store
+
+import "github.com/queueflow/queueflow/shared/job"
+
+const (
+	// A smaller bundle would cost more than it saves.
+	minBundle = 8
+	// A bundle records only its largest job's size, which must not be far above the others'.
+	maxBundledBytes = 4 << 10
+)
+
+// runs divides plain jobs into those that can share a bundle, and those that stay single.
+type runs struct {
+	ends  []int32 // the position of each run's last job, counted from 1
+	bytes []int32 // of its largest
+}
+
+// divideIntoRuns finds the runs, and makes the ids of each count up from slot 0.
+func (r *draftRows) divideIntoRuns() {
+	for start := 0; start < len(r.ids); {
+		end := start + 1
+		for end < min(len(r.ids), start+job.MaxBundle) && r.mayShareBundle(start, end) {
+			end++
+		}
+		if end-start < minBundle {
+			end = start + 1
+		}
+		largest := 0
+		for i := start; i < end; i++ {
+			r.ids[i], largest = r.ids[start].AtSlot(i-start), max(largest, r.bytesOf(i))
+		}
+		r.runs.ends, r.runs.bytes = append(r.runs.ends, int32(end)), append(r.runs.bytes, int32(largest))
+		start = end
+	}
+}
+
+func (r *draftRows) mayShareBundle(i, k int) bool {
+	return r.slots[i] == r.slots[k] && r.priorities.get(i) == r.priorities.get(k) && max(r.bytesOf(i), r.bytesOf(k)) <= maxBundledBytes
+}
+
+func (r *draftRows) bytesOf(i int) int {
+	return len(r.payloads[i]) + len(r.metadatas.get(i).String) + len(r.keys.get(i).String)
+}
