@@ -1,7 +1,7 @@
--- Plain jobs that are created together travel together: one row, a bundle, stands for up to 63 of
+-- Plain jobs that are created together travel together: one row, a bundle, stands for up to 62 of
 -- them in a place. They share a kind, a priority and a creation time, and are on their first delivery.
--- Their ids differ only in the last byte, the slot. `members` has a bit for the slot of each job
--- that the row holds, and the row's id is that of the last.
+-- Their ids differ only in the last byte, the slot, which counts from 1. `members` has a bit for the slot
+-- of each job that the row holds, and the row's id is that of the last.
 
 CREATE TABLE queueflow.ready_bundles (
     id         uuid NOT NULL,

@@ -9,9 +9,20 @@ SELECT j.*, queueflow.reply_size(j) AS size, place.*,
         WHERE place.status <> 'completed' AND place.deliveries > 0 AND a.job_id = j.id AND a.retry_at IS NOT NULL
         ORDER BY a.number DESC LIMIT 1) AS next_retry_at
 FROM queueflow.jobs j, LATERAL (
-    SELECT 'running'::queueflow.status AS status, l.due, l.deliveries + 1 AS deliveries, l.retries,
-           coalesce(l.started_at, l.leased_at) AS started_at, l.leased_at, l.secret,
-           NULL::timestamptz AS finished_at, NULL AS result, NULL AS cancel_error, false AS bundled
+    SELECT * FROM (
+        SELECT 'completed'::queueflow.status AS status, j.created_at AS due, 1 AS deliveries, 0 AS retries, b.leased_at AS started_at,
+               b.leased_at, b.secret, b.finished_at, '{}' AS result, NULL AS cancel_error, true AS bundled
+        FROM queueflow.completed_bundles b WHERE (b.kind, b.created_at) = (j.kind, j.created_at) AND queueflow.holds(b.id, b.members, j.id)
+        UNION ALL
+        SELECT 'pending', j.created_at, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, true
+        FROM queueflow.ready_bundles b WHERE (b.kind, b.created_at) = (j.kind, j.created_at) AND queueflow.holds(b.id, b.members, j.id)
+        UNION ALL
+        SELECT 'running', j.created_at, 1, 0, b.leased_at, b.leased_at, b.secret, NULL, NULL, NULL, true
+        FROM queueflow.leased_bundles b WHERE queueflow.holds(b.id, b.members, j.id)
+    ) bundles WHERE queueflow.slot_of(j.id) > 0
+    UNION ALL
+    SELECT 'running', l.due, l.deliveries + 1, l.retries, coalesce(l.started_at, l.leased_at), l.leased_at, l.secret,
+           NULL, NULL, NULL, false
     FROM queueflow.leases l WHERE l.id = j.id
     UNION ALL
     SELECT queueflow.waiting_status(r.deliveries), r.due, r.deliveries, r.retries, r.started_at,
@@ -28,15 +39,6 @@ FROM queueflow.jobs j, LATERAL (
     SELECT queueflow.waiting_status(s.deliveries), s.due, s.deliveries, s.retries, s.started_at,
            NULL, NULL, NULL, NULL, NULL, false
     FROM queueflow.scheduled s WHERE (s.kind, s.created_at, s.id) = (j.kind, j.created_at, j.id)
-    UNION ALL
-    SELECT 'completed', j.created_at, 1, 0, b.leased_at, b.leased_at, b.secret, b.finished_at, '{}', NULL, true
-    FROM queueflow.completed_bundles b WHERE (b.kind, b.created_at) = (j.kind, j.created_at) AND queueflow.holds(b.id, b.members, j.id)
-    UNION ALL
-    SELECT 'pending', j.created_at, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, true
-    FROM queueflow.ready_bundles b WHERE (b.kind, b.created_at) = (j.kind, j.created_at) AND queueflow.holds(b.id, b.members, j.id)
-    UNION ALL
-    SELECT 'running', j.created_at, 1, 0, b.leased_at, b.leased_at, b.secret, NULL, NULL, NULL, true
-    FROM queueflow.leased_bundles b WHERE queueflow.holds(b.id, b.members, j.id)
     LIMIT 1) place;
 
 CREATE VIEW queueflow.job_status AS

@@ -27,9 +27,9 @@ BEGIN
 END $$;
 
 -- The short way through insert_jobs, for jobs that are due now and have no extras or step. They come in
--- runs, whose ids count up from slot 0; a run of more than one is a bundle. p_runs has the position of each
+-- runs, each a bundle or one job at slot 0. p_runs has the position of each
 -- run's last job, and p_run_bytes what its largest adds to bare_size. With p_secret they are leased at once.
--- Returns the time at which the first was created. Each later run is a microsecond later for every job before it.
+-- Job i, counted from 0, was created at the time that is returned plus i microseconds, less its slot.
 CREATE FUNCTION queueflow.insert_plain_jobs(
     p_tenants text[], p_queues text[], p_tasks text[], p_kinds integer[], p_slots integer[], p_ids uuid[],
     p_payloads text[], p_priorities integer[], p_configs text[], p_metadatas text[], p_keys text[],
@@ -38,7 +38,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
     now  timestamptz := clock_timestamp();
     runs queueflow.ready_bundles[] := ARRAY(
-        SELECT (p_ids[n], ~(-2::bigint << queueflow.slot_of(p_ids[n])), now + (n - 1 - queueflow.slot_of(p_ids[n])) * interval '1 microsecond',
+        SELECT (p_ids[n], greatest(1, ~((-2::bigint << queueflow.slot_of(p_ids[n])) | 1)),
+                now + (n - 1 - queueflow.slot_of(p_ids[n])) * interval '1 microsecond',
                 ~coalesce(p_priorities[n], 0), p_kinds[p_slots[n]],
                 queueflow.bare_size(p_tenants[p_slots[n]], p_queues[p_slots[n]], p_tasks[p_slots[n]]) + bytes,
                 p_queues[p_slots[n]], p_tenants[p_slots[n]])::queueflow.ready_bundles
@@ -68,6 +69,6 @@ BEGIN
         SELECT id, created_at, created_at, rank, kind, size, 0, 0, false, queue, tenant FROM unnest(runs) WHERE members = 1;
     END IF;
     INSERT INTO queueflow.count_deltas (tenant, queue, ready)
-    SELECT tenant, queue, sum(queueflow.slot_of(id) + 1) FROM unnest(runs) GROUP BY tenant, queue;
+    SELECT tenant, queue, sum(greatest(1, queueflow.slot_of(id))) FROM unnest(runs) GROUP BY tenant, queue;
     RETURN now;
 END $$;

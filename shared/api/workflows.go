@@ -15,14 +15,11 @@ type createdWorkflow struct {
 
 // newWorkflow checks a workflow, which is in the request's trace unless it names its own.
 func (a *API) newWorkflow(c *call, in *workflowItem) (*store.NewWorkflow, error) {
-	if in.Traceparent != "" && !job.IsTraceparent(in.Traceparent) {
-		return nil, fault.Invalidf("traceparent must be a W3C traceparent of version 00")
-	}
 	key, err := job.CleanIdempotencyKey("idempotency_key", in.IdempotencyKey)
 	return &store.NewWorkflow{
 		Tenant: c.Tenant, DefaultQueue: a.DefaultQueue, IdempotencyKey: key, Definition: &in.CreateWorkflow, Bytes: c.bodyBytes,
 		Traceparent: cmp.Or(in.Traceparent, c.traceparent()),
-	}, cmp.Or(err, in.Clean())
+	}, cmp.Or(job.CheckTraceparent(in.Traceparent), err, in.Clean())
 }
 
 func (a *API) createWorkflow(c *call, in *workflow.CreateWorkflow) (createdWorkflow, error) {

@@ -1,12 +1,12 @@
 package job
 
 // Jobs that are created together may be stored as a bundle. Their ids differ only in the last byte,
-// the slot, which counts from 0.
+// the slot, which counts from 1. Any other id from NewIDs has slot 0.
 
-// MaxBundle is how many slots there are: one for each bit of a positive int64.
-const MaxBundle = 63
+// MaxBundle is the last slot, and the last bit of a positive int64.
+const MaxBundle = 62
 
-// Slot returns the id's slot, if it is in a bundle.
+// Slot returns the id's last byte.
 func (id ID) Slot() int { return int(id[len(id)-1]) }
 
 // AtSlot returns the id that a job in the same bundle has at the slot.
@@ -17,7 +17,7 @@ func (id ID) AtSlot(slot int) ID {
 
 // Member returns the id's bit in a set of slots, or 0 if no bundle could hold it.
 func (id ID) Member() int64 {
-	if id.Slot() < MaxBundle {
+	if id.Slot() <= MaxBundle {
 		return 1 << id.Slot()
 	}
 	return 0

@@ -45,7 +45,7 @@ func (c *CreateJob) Draft(tenant, defaultQueue string) (Draft, error) {
 		RunAt: c.RunAt.Std(), IdempotencyKey: key, Extras: Extras{Controls: c.Config.Controls, Tags: tags, Dedupe: c.Dedupe, Traceparent: c.Traceparent},
 	}
 	return draft, cmp.Or(CheckName("task_name", c.Task), payloadErr, metadataErr, configErr, keyErr, tagsErr,
-		c.Dedupe.clean(c.RunAt), c.checkStartBy(), checkTraceparent(c.Traceparent))
+		c.Dedupe.clean(c.RunAt), c.checkStartBy(), CheckTraceparent(c.Traceparent))
 }
 
 func (c *CreateJob) checkStartBy() error {

@@ -94,7 +94,8 @@ func IsTraceparent(s string) bool {
 	return traceparentForm.MatchString(s) && strings.Trim(s[3:35], "0") != "" && strings.Trim(s[36:52], "0") != ""
 }
 
-func checkTraceparent(s string) error {
+// CheckTraceparent accepts a W3C traceparent, or none.
+func CheckTraceparent(s string) error {
 	if s != "" && !IsTraceparent(s) {
 		return fault.Invalidf("traceparent must be a W3C traceparent of version 00")
 	}

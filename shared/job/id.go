@@ -16,11 +16,11 @@ type ID [16]byte
 // NewIDs returns n time-ordered ids that ascend, so that they land side by side in an index.
 func NewIDs(n int) []ID {
 	id := ID(uuid.Must(uuid.NewV7()))
-	// Clearing the top random bit leaves room to count without touching the variant.
-	tail := binary.BigEndian.Uint64(id[8:]) &^ (1 << 61)
+	// Clearing the top random bit leaves room to count without touching the variant. The last byte is the slot.
+	tail := binary.BigEndian.Uint64(id[8:]) &^ (1<<61 | 0xff)
 	ids := make([]ID, n)
 	for i := range ids {
-		tail += 256 + uint64(rand.Uint32()) // past the slots of the last
+		tail += (1 + uint64(rand.Uint32())) << 8
 		binary.BigEndian.PutUint64(id[8:], tail)
 		ids[i] = id
 	}

@@ -15,19 +15,20 @@ type runs struct {
 	bytes []int32 // of its largest
 }
 
-// divideIntoRuns finds the runs, and makes the ids of each count up from slot 0.
+// divideIntoRuns finds the runs, and gives the jobs of each bundle their slots.
 func (r *draftRows) divideIntoRuns() {
 	for start := 0; start < len(r.ids); {
 		end := start + 1
 		for end < min(len(r.ids), start+job.MaxBundle) && r.mayShareBundle(start, end) {
 			end++
 		}
+		largest := r.bytesOf(start)
 		if end-start < minBundle {
 			end = start + 1
-		}
-		largest := 0
-		for i := start; i < end; i++ {
-			r.ids[i], largest = r.ids[start].AtSlot(i-start), max(largest, r.bytesOf(i))
+		} else {
+			for i := start; i < end; i++ {
+				r.ids[i], largest = r.ids[start].AtSlot(1+i-start), max(largest, r.bytesOf(i))
+			}
 		}
 		r.runs.ends, r.runs.bytes = append(r.runs.ends, int32(end)), append(r.runs.bytes, int32(largest))
 		start = end
