@@ -23,6 +23,19 @@ test("concurrent enqueues share requests, and a bad one fails alone", async (t) 
   for (const n of [0, 8, 1000, 2499]) assert.deepEqual((await qf.jobs.get(answers[n].value)).payload, { n });
 });
 
+test("callers who are answered together come back in one request", async (t) => {
+  const proxy = await startProxy(t);
+  const { qf, queue } = setUp({ baseUrl: proxy.url });
+  const produce = async () => {
+    for (const input of jobsOf(3, queue)) await qf.jobs.enqueue(input);
+  };
+  await Promise.all(Array.from({ length: 10 }, produce));
+  assert.deepEqual(
+    proxy.requests.map(({ body }) => JSON.parse(body).jobs.length),
+    [10, 10, 10],
+  );
+});
+
 test("a group is split by bytes, and halved if a proxy refuses it", async (t) => {
   const proxy = await startProxy(t, ({ body, response }) => body.length > 500_000 && response.writeHead(413).end());
   const { qf, queue } = setUp({ baseUrl: proxy.url });
