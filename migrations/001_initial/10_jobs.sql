@@ -89,10 +89,6 @@ CREATE TYPE queueflow.spot AS (rank bigint, due timestamptz, created_at timestam
 CREATE FUNCTION queueflow.head_of_lane() RETURNS queueflow.spot
 LANGUAGE sql IMMUTABLE AS $$ SELECT (-2147483648, '-infinity', '-infinity', '00000000-0000-0000-0000-000000000000')::queueflow.spot $$;
 
-CREATE FUNCTION queueflow.spot_of(r queueflow.ready) RETURNS queueflow.spot
-LANGUAGE sql IMMUTABLE AS $$ SELECT (r.rank, r.due, r.created_at, r.id)::queueflow.spot $$;
-
--- The same as spot_of(r) > spot, in the form that the claim order answers.
 CREATE FUNCTION queueflow.is_after(r queueflow.ready, spot queueflow.spot) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$ SELECT (r.rank, r.due, r.created_at, r.id) > (spot.rank, spot.due, spot.created_at, spot.id) $$;
 

@@ -1,6 +1,21 @@
 -- Whatever does not deal in whole bundles first breaks them up, and then works on single rows.
 -- A job never goes back into a bundle.
 
+-- Waits for the transaction's turn at a queue's ready bundles, and says whether it came. Turns only keep
+-- claims in order, so a transaction gives up on one that is stuck, and then waits for no other.
+CREATE FUNCTION queueflow.await_bundles(p_queue text) RETURNS boolean
+LANGUAGE plpgsql SET lock_timeout = '50ms' AS $$
+BEGIN
+    IF current_setting('queueflow.gave_up', true) = 'on' THEN
+        RETURN false;
+    END IF;
+    PERFORM pg_advisory_xact_lock(queueflow.lock_id('bundles', p_queue));
+    RETURN true;
+EXCEPTION WHEN lock_not_available THEN
+    PERFORM set_config('queueflow.gave_up', 'on', true);
+    RETURN false;
+END $$;
+
 -- Puts the jobs of bundles, whose rows the caller has removed, in `ready`.
 CREATE FUNCTION queueflow.ready_singly(p_bundles queueflow.ready_bundles[]) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -47,20 +62,27 @@ END $$;
 CREATE FUNCTION queueflow.unbundle_live(p_ids uuid[]) RETURNS void
 LANGUAGE plpgsql STRICT AS $$
 DECLARE
-    ignored text;
+    leased  queueflow.leased_bundles[];
+    waiting queueflow.ready_bundles[];
+    rows    tid[];
+    queues  text[];
 BEGIN
-    WITH leased AS (
+    WITH removed AS (
         DELETE FROM queueflow.leased_bundles b WHERE ctid = ANY (ARRAY(
-            SELECT (SELECT ctid FROM queueflow.leased_bundles b WHERE queueflow.holds(b.id, b.members, job)) FROM unnest(p_ids) job))
-        RETURNING b
-    ), waiting AS (
-        DELETE FROM queueflow.ready_bundles b WHERE ctid = ANY (ARRAY(
-            SELECT (SELECT ctid FROM queueflow.ready_bundles b
-                    WHERE (b.kind, b.created_at) = (j.kind, j.created_at) AND queueflow.holds(b.id, b.members, j.id))
-            FROM queueflow.jobs j WHERE j.id = ANY (p_ids)))
-        RETURNING b
-    )
-    SELECT queueflow.lease_singly(ARRAY(TABLE leased)), queueflow.ready_singly(ARRAY(TABLE waiting)) INTO ignored, ignored;
+            SELECT (SELECT ctid FROM queueflow.leased_bundles b WHERE queueflow.holds(b.id, b.members, job) FOR UPDATE)
+            FROM unnest(p_ids) job ORDER BY job))
+        RETURNING b)
+    SELECT array_agg(b) INTO leased FROM removed;
+    PERFORM queueflow.lease_singly(leased);
+
+    SELECT array_agg(b.ctid), array_agg(DISTINCT j.queue) INTO rows, queues FROM queueflow.jobs j, LATERAL (
+        SELECT ctid FROM queueflow.ready_bundles b
+        WHERE (b.kind, b.created_at) = (j.kind, j.created_at) AND queueflow.holds(b.id, b.members, j.id) LIMIT 1) b
+    WHERE j.id = ANY (p_ids);
+    PERFORM queueflow.await_bundles(queue) FROM unnest(queues) queue;
+    WITH removed AS (DELETE FROM queueflow.ready_bundles b WHERE ctid = ANY (rows) RETURNING b)
+    SELECT array_agg(b) INTO waiting FROM removed;
+    PERFORM queueflow.ready_singly(waiting);
 END $$;
 
 -- Breaks up the completed bundles that hold the jobs.

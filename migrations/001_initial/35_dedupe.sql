@@ -9,7 +9,7 @@ END $$;
 -- A key's row says only which job took it last. Whether that job still holds it is asked each time,
 -- so nothing needs to be freed when a job ends.
 CREATE FUNCTION queueflow.dedupe(
-    p_tenants text[], p_queues text[], p_slots integer[], p_ids uuid[], p_extras jsonb[],
+    p_tenants text[], p_queues text[], p_kind_refs integer[], p_ids uuid[], p_extras jsonb[],
     INOUT holders uuid[], INOUT run_ats timestamptz[], OUT superseded uuid[])
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -20,9 +20,9 @@ DECLARE
     now       timestamptz := clock_timestamp();
 BEGIN
     FOR new IN
-        SELECT n::integer, id, queueflow.line_of(p_tenants[slot], p_queues[slot], extras #>> '{dedupe,key}') AS line,
+        SELECT n::integer, id, queueflow.line_of(p_tenants[ref], p_queues[ref], extras #>> '{dedupe,key}') AS line,
                extras #>> '{dedupe,mode}' AS mode, now + (extras #>> '{dedupe,secs}')::float8 * interval '1 second' AS term_end
-        FROM unnest(p_slots, p_ids, p_extras, holders) WITH ORDINALITY AS job (slot, id, extras, holder, n)
+        FROM unnest(p_kind_refs, p_ids, p_extras, holders) WITH ORDINALITY AS job (ref, id, extras, holder, n)
         WHERE extras ? 'dedupe' AND holder = id ORDER BY line, n
     LOOP
         IF new.line IS DISTINCT FROM last_line THEN
@@ -52,15 +52,15 @@ END $$;
 
 -- Counts the terms of new throttles from their jobs' creation, which came after any wait for a lock.
 CREATE FUNCTION queueflow.start_throttles(
-    p_tenants text[], p_queues text[], p_slots integer[], p_ids uuid[], p_extras jsonb[], p_holders uuid[], p_now timestamptz)
+    p_tenants text[], p_queues text[], p_kind_refs integer[], p_ids uuid[], p_extras jsonb[], p_holders uuid[], p_now timestamptz)
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     taken record;
 BEGIN
     FOR taken IN
-        SELECT queueflow.line_of(p_tenants[slot], p_queues[slot], extras #>> '{dedupe,key}') AS line,
+        SELECT queueflow.line_of(p_tenants[ref], p_queues[ref], extras #>> '{dedupe,key}') AS line,
                p_now + (n - 1) * interval '1 microsecond' + (extras #>> '{dedupe,secs}')::float8 * interval '1 second' AS until
-        FROM unnest(p_slots, p_ids, p_extras, p_holders) WITH ORDINALITY AS job (slot, id, extras, holder, n)
+        FROM unnest(p_kind_refs, p_ids, p_extras, p_holders) WITH ORDINALITY AS job (ref, id, extras, holder, n)
         WHERE extras #>> '{dedupe,mode}' = 'throttle' AND holder = id
     LOOP
         UPDATE queueflow.dedupe_keys SET until = taken.until WHERE line = taken.line AND until IS NOT NULL;
@@ -70,7 +70,7 @@ END $$;
 -- Points the idempotency keys of jobs that turned out to be duplicates, and the repeats of those
 -- jobs in the same call, at the jobs that they duplicate.
 CREATE FUNCTION queueflow.redirect_keys(
-    p_tenants text[], p_slots integer[], p_keys text[], p_ids uuid[], p_before uuid[], INOUT holders uuid[])
+    p_tenants text[], p_kind_refs integer[], p_keys text[], p_ids uuid[], p_before uuid[], INOUT holders uuid[])
 LANGUAGE plpgsql AS $$
 BEGIN
     FOR i IN 1 .. cardinality(p_keys) LOOP
@@ -78,7 +78,7 @@ BEGIN
             holders[i] := coalesce(holders[array_position(p_ids, p_before[i])], holders[i]);
         ELSIF holders[i] <> p_ids[i] THEN
             UPDATE queueflow.idempotency_keys SET holder = holders[i], borrowed = true
-            WHERE tenant = p_tenants[p_slots[i]] AND key = p_keys[i] AND holder = p_ids[i];
+            WHERE tenant = p_tenants[p_kind_refs[i]] AND key = p_keys[i] AND holder = p_ids[i];
         END IF;
     END LOOP;
 END $$;

@@ -71,13 +71,13 @@ BEGIN
     RETURN earlier;
 END $$;
 
--- Creates jobs. The first three arrays name the kinds in use, and p_slots points each job at one.
+-- Creates jobs. The first three arrays name the kinds in use, and p_kind_refs points each job at one.
 -- An optional array may end early: the rest is NULL.
 -- `holders` is NULL if no key was involved. Otherwise it has the id to answer with for each job,
 -- and a job was created only if that id is its own.
 -- Job i was created at `now` plus i microseconds. For p_runs and what follows it, see insert_plain_jobs.
 CREATE FUNCTION queueflow.insert_jobs(
-    p_tenants text[], p_queues text[], p_tasks text[], p_slots integer[], p_ids uuid[],
+    p_tenants text[], p_queues text[], p_tasks text[], p_kind_refs integer[], p_ids uuid[],
     p_payloads text[], p_priorities integer[], p_run_ats timestamptz[], p_configs text[],
     p_metadatas text[], p_extras jsonb[], p_steps jsonb[], p_keys text[], p_key_scope text, p_batch_key text,
     p_runs integer[] DEFAULT NULL, p_run_bytes integer[] DEFAULT NULL,
@@ -100,12 +100,12 @@ BEGIN
 
     IF cardinality(p_keys) > 0 THEN
         holders := queueflow.take_keys(
-            p_key_scope, ARRAY(SELECT p_tenants[slot] FROM unnest(p_slots) slot), p_keys, p_ids);
+            p_key_scope, ARRAY(SELECT p_tenants[ref] FROM unnest(p_kind_refs) ref), p_keys, p_ids);
     END IF;
     IF cardinality(p_extras) > 0 THEN
         holders := coalesce(holders, p_ids);
-        deduped := queueflow.dedupe(p_tenants, p_queues, p_slots, p_ids, p_extras, holders, p_run_ats);
-        holders := queueflow.redirect_keys(p_tenants, p_slots, p_keys, p_ids, holders, deduped.holders);
+        deduped := queueflow.dedupe(p_tenants, p_queues, p_kind_refs, p_ids, p_extras, holders, p_run_ats);
+        holders := queueflow.redirect_keys(p_tenants, p_kind_refs, p_keys, p_ids, holders, deduped.holders);
         p_run_ats := deduped.run_ats;
         superseded := deduped.superseded;
         by_key := ARRAY(SELECT queueflow.is_by_key(tenant, queue) FROM unnest(p_tenants, p_queues) AS lane (tenant, queue));
@@ -114,14 +114,14 @@ BEGIN
         UPDATE queueflow.batch_keys SET job_ids = holders WHERE (tenant, key) = (p_tenants[1], p_batch_key);
     END IF;
 
-    FOR slot IN 1 .. cardinality(p_tasks) LOOP
-        kinds[slot] := queueflow.kind_of(p_tenants[slot], p_queues[slot], p_tasks[slot]);
+    FOR ref IN 1 .. cardinality(p_tasks) LOOP
+        kinds[ref] := queueflow.kind_of(p_tenants[ref], p_queues[ref], p_tasks[ref]);
     END LOOP;
 
     IF p_runs IS NOT NULL AND coalesce(holders = p_ids, true) AND queueflow.are_plain_lanes(p_tenants, p_queues) THEN
         handed_over := p_secret IS NOT NULL AND queueflow.may_hand_over(p_tenants[1], p_queues[1], p_claim_id);
         now := queueflow.insert_plain_jobs(
-            p_tenants, p_queues, p_tasks, kinds, p_slots, p_ids, p_payloads, p_priorities, p_configs, p_metadatas, p_keys,
+            p_tenants, p_queues, p_tasks, kinds, p_kind_refs, p_ids, p_payloads, p_priorities, p_configs, p_metadatas, p_keys,
             p_runs, p_run_bytes, CASE WHEN handed_over THEN p_secret END, p_term_secs, p_claim_id);
         RETURN;
     END IF;
@@ -131,11 +131,11 @@ BEGIN
         INSERT INTO queueflow.jobs AS j (id, created_at, kind, priority, run_at, tenant, queue, task, payload,
                                          config, metadata, idempotency_key, workflow_id, step, extras, in_line)
         -- A microsecond each, so that creation time keeps the order of the batch.
-        SELECT id, now + n * interval '1 microsecond', kinds[slot], coalesce(priority, 0), run_at,
-               p_tenants[slot], p_queues[slot], p_tasks[slot], payload, config::jsonb, metadata, key,
+        SELECT id, now + n * interval '1 microsecond', kinds[ref], coalesce(priority, 0), run_at,
+               p_tenants[ref], p_queues[ref], p_tasks[ref], payload, config::jsonb, metadata, key,
                (step ->> 'workflow_id')::uuid, step, extras - 'in_line', (extras ->> 'in_line')::timestamptz
         FROM (SELECT generate_series(0, cardinality(p_ids) - 1) AS n, unnest(p_ids) AS id,
-                     unnest(p_slots) AS slot, unnest(p_payloads) AS payload,
+                     unnest(p_kind_refs) AS ref, unnest(p_payloads) AS payload,
                      unnest(p_priorities) AS priority, unnest(p_run_ats) AS run_at,
                      unnest(p_configs) AS config, unnest(p_metadatas) AS metadata, unnest(p_extras) AS extras,
                      unnest(p_steps) AS step, unnest(p_keys) AS key, unnest(holders) AS holder) input
@@ -166,7 +166,7 @@ BEGIN
 
     IF cardinality(p_extras) > 0 THEN
         PERFORM queueflow.tag_jobs(p_ids, p_extras);
-        PERFORM queueflow.start_throttles(p_tenants, p_queues, p_slots, p_ids, p_extras, holders, now);
+        PERFORM queueflow.start_throttles(p_tenants, p_queues, p_kind_refs, p_ids, p_extras, holders, now);
     END IF;
     IF superseded IS NOT NULL THEN
         wake := wake || (queueflow.cancel_jobs(superseded, '{pending,retrying}', 'superseded by a newer job with its dedupe key')).wake;

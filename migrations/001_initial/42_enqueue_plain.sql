@@ -31,7 +31,7 @@ END $$;
 -- run's last job, and p_run_bytes what its largest adds to bare_size. With p_secret they are leased at once.
 -- Job i, counted from 0, was created at the time that is returned plus i microseconds, less its slot.
 CREATE FUNCTION queueflow.insert_plain_jobs(
-    p_tenants text[], p_queues text[], p_tasks text[], p_kinds integer[], p_slots integer[], p_ids uuid[],
+    p_tenants text[], p_queues text[], p_tasks text[], p_kinds integer[], p_kind_refs integer[], p_ids uuid[],
     p_payloads text[], p_priorities integer[], p_configs text[], p_metadatas text[], p_keys text[],
     p_runs integer[], p_run_bytes integer[], p_secret uuid, p_term_secs integer, p_claim_id text) RETURNS timestamptz
 LANGUAGE plpgsql AS $$
@@ -40,16 +40,16 @@ DECLARE
     runs queueflow.ready_bundles[] := ARRAY(
         SELECT (p_ids[n], greatest(1, ~((-2::bigint << queueflow.slot_of(p_ids[n])) | 1)),
                 now + (n - 1 - queueflow.slot_of(p_ids[n])) * interval '1 microsecond',
-                ~coalesce(p_priorities[n], 0), p_kinds[p_slots[n]],
-                queueflow.bare_size(p_tenants[p_slots[n]], p_queues[p_slots[n]], p_tasks[p_slots[n]]) + bytes,
-                p_queues[p_slots[n]], p_tenants[p_slots[n]])::queueflow.ready_bundles
+                ~coalesce(p_priorities[n], 0), p_kinds[p_kind_refs[n]],
+                queueflow.bare_size(p_tenants[p_kind_refs[n]], p_queues[p_kind_refs[n]], p_tasks[p_kind_refs[n]]) + bytes,
+                p_queues[p_kind_refs[n]], p_tenants[p_kind_refs[n]])::queueflow.ready_bundles
         FROM (SELECT unnest(p_runs) AS n, unnest(p_run_bytes) AS bytes) run);
     bundles integer := 0;
 BEGIN
     INSERT INTO queueflow.jobs (id, created_at, kind, priority, tenant, queue, task, payload, config, metadata, idempotency_key)
-    SELECT id, now + (n - queueflow.slot_of(id)) * interval '1 microsecond', p_kinds[slot], coalesce(priority, 0),
-           p_tenants[slot], p_queues[slot], p_tasks[slot], payload, config::jsonb, metadata, key
-    FROM (SELECT generate_series(0, cardinality(p_ids) - 1) AS n, unnest(p_ids) AS id, unnest(p_slots) AS slot, unnest(p_payloads) AS payload,
+    SELECT id, now + (n - queueflow.slot_of(id)) * interval '1 microsecond', p_kinds[ref], coalesce(priority, 0),
+           p_tenants[ref], p_queues[ref], p_tasks[ref], payload, config::jsonb, metadata, key
+    FROM (SELECT generate_series(0, cardinality(p_ids) - 1) AS n, unnest(p_ids) AS id, unnest(p_kind_refs) AS ref, unnest(p_payloads) AS payload,
                  unnest(p_priorities) AS priority, unnest(p_configs) AS config, unnest(p_metadatas) AS metadata, unnest(p_keys) AS key) input;
 
     IF p_secret IS NOT NULL THEN

@@ -37,37 +37,35 @@ DECLARE
     picked    queueflow.picked := queueflow.nothing_picked();
     last_rank bigint := coalesce(p_before.rank, 9223372036854775807);
     first     record;
+    most      integer;
 BEGIN
-    IF p_max > 1 OR p_before IS NOT NULL THEN
-        SELECT size, queueflow.spot_of(r) > p_before AS is_beyond INTO first FROM queueflow.ready r
+    -- Others skip whatever is locked, so lock few more than will be taken.
+    IF p_max > 4 THEN
+        SELECT size, queueflow.is_after(r, p_before) AS is_beyond INTO first FROM queueflow.ready r
         WHERE queueflow.in_lane(r, p_tenant, p_queue) AND queueflow.is_after(r, p_after) AND rank <= last_rank
         ORDER BY rank, due, created_at, id LIMIT 1;
         IF NOT FOUND OR first.is_beyond THEN
             RETURN picked;
         END IF;
-        -- Others skip whatever is locked, so lock few more than will be taken.
         p_max := least(p_max, 1 + p_bytes / first.size);
     END IF;
 
-    -- A comparison of rows ends an index scan only by its first column, so the last rank has a scan of its own.
-    SELECT coalesce(array_agg(ctid) FILTER (WHERE fits), '{}'), coalesce(sum(size) FILTER (WHERE fits), 0),
-           count(*) < p_max AND bool_and(fits) IS NOT FALSE
-    INTO picked.rows, picked.bytes, picked.ran_out
-    FROM (SELECT ctid, size, sum(size) OVER (ROWS UNBOUNDED PRECEDING) <= greatest(p_bytes, size) AS fits FROM (
-        SELECT * FROM (
-            SELECT ctid, size FROM queueflow.ready r
-            WHERE queueflow.in_lane(r, p_tenant, p_queue) AND queueflow.is_after(r, p_after) AND rank < last_rank AND (start_by < p_now) IS NOT TRUE
-            ORDER BY rank, due, created_at, id FOR UPDATE SKIP LOCKED) earlier_ranks
-        UNION ALL
-        SELECT * FROM (
-            SELECT ctid, size FROM queueflow.ready r
-            WHERE queueflow.in_lane(r, p_tenant, p_queue) AND rank = last_rank AND (start_by < p_now) IS NOT TRUE
-              AND due BETWEEN CASE WHEN p_after.rank = last_rank THEN p_after.due ELSE '-infinity' END AND p_before.due
-              AND queueflow.spot_of(r) BETWEEN p_after AND p_before
-            ORDER BY due, created_at, id FOR UPDATE SKIP LOCKED) that_rank
-        LIMIT p_max) locked) summed;
-    picked.jobs := cardinality(picked.rows);
+    -- An index scan cannot stop at a spot, only at a rank. So this looks a little way, and then further.
+    most := CASE WHEN p_before IS NULL THEN p_max ELSE least(p_max, 16) END;
+    LOOP
+        SELECT coalesce(array_agg(ctid) FILTER (WHERE fits AND is_within), '{}'), count(*) FILTER (WHERE fits AND is_within),
+               coalesce(sum(size) FILTER (WHERE fits AND is_within), 0), count(*) FILTER (WHERE is_within AND NOT fits) = 0
+        INTO picked.rows, picked.jobs, picked.bytes, picked.ran_out
+        FROM (SELECT *, sum(size) OVER (ROWS UNBOUNDED PRECEDING) <= greatest(p_bytes, size) AS fits
+              FROM (SELECT ctid, size, queueflow.is_after(r, p_before) IS NOT TRUE AS is_within FROM queueflow.ready r
+                    WHERE queueflow.in_lane(r, p_tenant, p_queue) AND queueflow.is_after(r, p_after) AND rank <= last_rank
+                      AND (start_by < p_now) IS NOT TRUE
+                    ORDER BY rank, due, created_at, id LIMIT most FOR UPDATE SKIP LOCKED) locked) summed;
+        EXIT WHEN picked.jobs < most OR most = p_max;
+        most := least(p_max, 4 * most);
+    END LOOP;
     picked.more := picked.jobs = p_max;
+    picked.ran_out := picked.ran_out AND NOT picked.more;
     RETURN picked;
 END $$;
 
@@ -124,15 +122,6 @@ BEGIN
     RETURN (rows, bundles, p_max - wanted, p_bytes - room, wanted = 0 OR singles.more IS TRUE, false, NULL)::queueflow.picked;
 END $$;
 
--- Waits for a turn at a queue's bundles. The lock only keeps claims in order, so one that is stuck is not waited for.
-CREATE FUNCTION queueflow.await_bundles(p_queue text) RETURNS void
-LANGUAGE plpgsql SET lock_timeout = '50ms' AS $$
-BEGIN
-    PERFORM pg_advisory_xact_lock(queueflow.lock_id('bundles', p_queue));
-EXCEPTION WHEN lock_not_available THEN
-    RETURN;
-END $$;
-
 -- Picks a tenant's next jobs, as pick_singles does. With p_singly, none comes in a bundle.
 -- The scan starts at the floor, if there is one and no higher priority is waiting.
 CREATE FUNCTION queueflow.pick(
@@ -166,8 +155,7 @@ BEGIN
         IF NOT picked.ran_out THEN
             RETURN picked;
         ELSIF NOT pg_try_advisory_xact_lock(queueflow.lock_id('bundles', p_queue)) THEN
-            PERFORM queueflow.await_bundles(p_queue);
-            spare := CASE WHEN p_singly OR p_max < 64 THEN 250 ELSE 0 END;
+            spare := CASE WHEN queueflow.await_bundles(p_queue) AND (p_singly OR p_max < 64) THEN 250 ELSE 0 END;
         END IF;
         IF p_singly OR spare > 0 THEN
             PERFORM queueflow.unbundle_first(p_queue, p_tenant, p_max + spare, floor);

@@ -60,7 +60,7 @@ CREATE TYPE queueflow.delivery AS (
 -- The floor arrays, sorted by that number, say where each tenant's scan may start.
 -- p_claim_ids has one id, or else one for each job, if several claims are made as one.
 -- Jobs that stay in a bundle are leased under p_bundle_secret; if that is NULL, none does.
--- If jobs are held back until a known time, a last row with no id has that time as its `due`.
+-- A last row with no id is a notice. Its `due` is when jobs that are held back may next run, or else NULL: a claim is closed.
 CREATE FUNCTION queueflow.claim(
     p_queue text, p_max integer, p_bytes bigint, p_term_secs integer, p_secret uuid, p_bundle_secret uuid, p_claim_ids text[],
     p_last_turn bigint, p_floor_tenants text[], p_floor_turns bigint[], p_floor_ranks integer[], p_floor_dues timestamptz[])
@@ -97,8 +97,9 @@ DECLARE
 BEGIN
     FOREACH claim_id IN ARRAY p_claim_ids LOOP
         IF NOT queueflow.begin_claim(p_queue, claim_id) THEN
-            p_max := 0;
-            chance := CASE WHEN shared THEN clock_timestamp() END; -- for the others, each alone
+            notice.leased_at := clock_timestamp();
+            RETURN NEXT notice;
+            RETURN;
         END IF;
     END LOOP;
     ignored := queueflow.promote_due(p_queue, 1000, CASE WHEN p_floor_tenants <> '{}' THEN interval '2 seconds' END);

@@ -188,7 +188,7 @@ BEGIN
 
     RETURN coalesce((queueflow.insert_jobs(
         p_tenants => ARRAY[queueflow.check_name('tenant', to_jsonb(coalesce(tenant, '')))], p_queues => ARRAY[queue],
-        p_tasks => ARRAY[queueflow.check_name('task_name', to_jsonb(coalesce(task, '')))], p_slots => '{1}', p_ids => ARRAY[id],
+        p_tasks => ARRAY[queueflow.check_name('task_name', to_jsonb(coalesce(task, '')))], p_kind_refs => '{1}', p_ids => ARRAY[id],
         p_payloads => ARRAY[coalesce(queueflow.check_object('payload', payload, 1048576), '{}')],
         p_priorities => ARRAY[queueflow.check_number('config.priority', config -> 'priority', -2147483648, 2147483647)::integer],
         p_run_ats => ARRAY[run_at], p_configs => ARRAY[queueflow.settings_of(config)::text],

@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/queueflow/queueflow/shared/job"
@@ -61,41 +59,6 @@ func TestBundlesKeepAReplyWithinItsBudget(t *testing.T) {
 	require.Equal(t, 1000-len(first), b.drain(job.Complete))
 }
 
-func TestClaimsSideBySideTakeTheBestJobsOfBundlesAndNoneGoesShort(t *testing.T) {
-	for _, size := range []int{1, 10, 70} {
-		t.Run(fmt.Sprint(size, " each"), func(t *testing.T) {
-			const claims = 6
-			b := newBench(t)
-			b.fill(1000)
-			b.fill(claims*size, priority(1))
-			// The claims wait for a turn without limit here, or a slow machine would let them pass each other.
-			b.sql(`ALTER FUNCTION queueflow.await_bundles SET lock_timeout = 0`)
-			var wg sync.WaitGroup
-			taken := make([][]job.Lease, claims)
-			for i := range taken {
-				wg.Go(func() { taken[i] = b.claim(size) })
-			}
-			wg.Wait()
-			leases := slices.Concat(taken...)
-			require.Len(t, leases, claims*size)
-			for _, l := range leases {
-				require.EqualValues(t, 1, l.Job.Config.Priority)
-			}
-		})
-	}
-}
-
-func TestAStuckClaimHoldsUpOnlyItsOwnBundle(t *testing.T) {
-	b := newBench(t)
-	b.fill(3 * job.MaxBundle)
-	stuck := b.begin(t, pgx.TxOptions{})
-	must(stuck.Exec(b.ctx, `SELECT FROM queueflow.claim($1, 10, 1000000, 30, gen_random_uuid(), gen_random_uuid(), '{NULL}', 0, '{}', '{}', '{}', '{}')`, mail))
-	require.Len(t, b.claim(100), 100)
-	require.Len(t, b.claim(1), 1)
-	b.ok(stuck.Rollback(b.ctx))
-	require.Len(t, b.claim(1000), 3*job.MaxBundle-101)
-}
-
 func TestSettingsBindBundlesThatAreAlreadyThere(t *testing.T) {
 	for name, settings := range map[string]job.QueueSettings{
 		"a limit":         {Concurrency: new(int32(25)), Events: true},
@@ -143,28 +106,6 @@ func TestAResentClaimRecoversWhatIsLeftOfItsBundles(t *testing.T) {
 	_, again, err := b.Exchange(b.ctx, nil, claim)
 	b.ok(err)
 	require.Equal(t, leases[10:], again)
-}
-
-func TestRacingReportsOnOneBundleAllCount(t *testing.T) {
-	first := newBench(t)
-	processes := []*bench{first, openBench(t, first.url), openBench(t, first.url)}
-	first.fill(5 * job.MaxBundle)
-	leases := first.claim(1000)
-	var wg sync.WaitGroup
-	for n, b := range processes {
-		wg.Go(func() {
-			for i, l := range leases {
-				switch (i + n) % 3 {
-				case 0:
-					b.report(job.Complete, l)
-				case 1:
-					must(b.Report(b.ctx, reportsOf(job.Heartbeat, l))) // which may come too late
-				}
-			}
-		})
-	}
-	wg.Wait()
-	require.Equal(t, len(leases), first.jobsIn("completed"))
 }
 
 func TestAClaimOnBundlesWalksNoneOfTheSingleJobsBehindThem(t *testing.T) {

@@ -51,6 +51,8 @@ func (s *Store) queueClaim(b *pgx.Batch, c *claiming) {
 		// Waits for the claim itself, if it is running right now.
 		b.Queue(`SELECT pg_advisory_xact_lock(queueflow.lock_id('claim', $1))`, c.ID)
 		b.Queue(`INSERT INTO queueflow.closed_claims VALUES ($1, clock_timestamp()) ON CONFLICT DO NOTHING`, c.ID)
+		// A bundle that is being broken up leaves leases that only a later statement can see.
+		b.Queue(`SELECT FROM queueflow.leased_bundles WHERE queue = $1 AND claim_id = $2 ORDER BY id FOR UPDATE`, c.Queue, c.ID)
 		b.Queue(renewClaimSQL, c.Queue, c.ID, c.LeaseSecs).Query(collect(&c.leases, scanLease))
 	case c.MaxJobs > 0:
 		secret := job.NewSecret()
@@ -60,10 +62,6 @@ func (s *Store) queueClaim(b *pgx.Batch, c *claiming) {
 		b.Queue(`SELECT * FROM queueflow.claim($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
 			c.Queue, c.MaxJobs, replyBudget, c.LeaseSecs, uuidOf(secret), bundleSecret, c.claimIDs(),
 			c.hint.lastTurn, c.hint.tenants, c.hint.turns, c.hint.ranks, c.hint.dues).Query(c.scan(secret))
-		if c.ID != "" && c.Wait {
-			// A closed claim that went on waiting would swallow the wake-ups of others.
-			b.Queue(`SELECT EXISTS (SELECT FROM queueflow.closed_claims WHERE claim_id = $1)`, c.ID).QueryRow(into(&c.over))
-		}
 	case c.Wait:
 		b.Queue(`SELECT queueflow.has_claimable($1)`, c.Queue).QueryRow(into(&c.over))
 	}
@@ -96,7 +94,8 @@ func (c *claiming) scan(secret job.ID) func(pgx.Rows) error {
 			&r.config, &r.metadata, &r.idempotencyKey, &r.step, &r.extras, &r.lastError, &r.nextRetryAt, &line, &holder, &bundled,
 		}, func() error {
 			if !r.id.Valid {
-				c.retryIn = max(due.Time.Sub(c.leasedAt), atOnce)
+				// A closed claim that went on waiting would swallow the wake-ups of others.
+				c.retryIn, c.over = max(due.Time.Sub(c.leasedAt), atOnce), !due.Valid
 				return nil
 			}
 			if line.Valid {

@@ -18,7 +18,7 @@ type draftRows struct {
 	kinds                                   map[kindName]int32
 	tenants, queues, tasks                  []string
 	ids                                     []job.ID
-	slots                                   []int32
+	kindRefs                                []int32
 	payloads                                []string
 	priorities                              sparse[int32]
 	runAts                                  sparse[pgtype.Timestamptz]
@@ -39,7 +39,7 @@ func newDraftRows(insertions ...*insertion) *draftRows {
 	}
 	r := &draftRows{
 		insertions: insertions, kinds: map[kindName]int32{}, ids: job.NewIDs(count),
-		slots: make([]int32, 0, count), payloads: make([]string, 0, count),
+		kindRefs: make([]int32, 0, count), payloads: make([]string, 0, count),
 	}
 	for _, in := range insertions {
 		for i := range in.drafts {
@@ -54,14 +54,14 @@ func newDraftRows(insertions ...*insertion) *draftRows {
 
 func (r *draftRows) add(d *job.Draft) {
 	kind := kindName{d.Tenant, d.Queue, d.Task}
-	slot, known := r.kinds[kind]
+	ref, known := r.kinds[kind]
 	if !known {
 		r.tenants, r.queues, r.tasks = append(r.tenants, d.Tenant), append(r.queues, d.Queue), append(r.tasks, d.Task)
-		slot = int32(len(r.tasks))
-		r.kinds[kind] = slot
+		ref = int32(len(r.tasks))
+		r.kinds[kind] = ref
 	}
-	i := len(r.slots)
-	r.slots = append(r.slots, slot)
+	i := len(r.kindRefs)
+	r.kindRefs = append(r.kindRefs, ref)
 	r.payloads = append(r.payloads, string(d.Payload))
 	r.priorities.set(i, d.Priority)
 	r.runAts.set(i, timeOf(d.RunAt))
@@ -84,7 +84,7 @@ func (r *draftRows) queueInsert(b *pgx.Batch) {
 	secret, term, claimID := r.offer.terms()
 	b.Queue(`SELECT * FROM queueflow.insert_jobs($1, $2, $3, $4, $5, $6, $7, $8, $9, $10,
 		$11::text[]::jsonb[], $12::text[]::jsonb[], $13, $14, $15, $16, $17, $18, $19, $20)`,
-		r.tenants, r.queues, r.tasks, r.slots, uuidsOf(r.ids), r.payloads, r.priorities.array(), r.runAts.array(),
+		r.tenants, r.queues, r.tasks, r.kindRefs, uuidsOf(r.ids), r.payloads, r.priorities.array(), r.runAts.array(),
 		r.configs.array(), r.metadatas.array(), r.extras.array(), r.steps.array(), r.keys.array(),
 		cmp.Or(first.idempotencyScope, "job"), textOf(first.batchKey), r.runs.ends, r.runs.bytes, secret, term, claimID,
 	).QueryRow(r.answer)

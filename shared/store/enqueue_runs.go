@@ -36,7 +36,7 @@ func (r *draftRows) divideIntoRuns() {
 }
 
 func (r *draftRows) mayShareBundle(i, k int) bool {
-	return r.slots[i] == r.slots[k] && r.priorities.get(i) == r.priorities.get(k) && max(r.bytesOf(i), r.bytesOf(k)) <= maxBundledBytes
+	return r.kindRefs[i] == r.kindRefs[k] && r.priorities.get(i) == r.priorities.get(k) && max(r.bytesOf(i), r.bytesOf(k)) <= maxBundledBytes
 }
 
 func (r *draftRows) bytesOf(i int) int {

@@ -70,7 +70,7 @@ func (s *Store) commitExchanges(ctx context.Context, lockWait time.Duration, exc
 		return err
 	}
 	// A joint claim falls short when the others' jobs fill its reply, and takes nothing if one of them is closed.
-	again := s.claimed(c) || len(exchanges) > 1 && (len(c.leases) > 0 || c.retryIn == atOnce)
+	again := s.claimed(c) || len(exchanges) > 1 && (len(c.leases) > 0 || c.over)
 	c.deal(exchanges)
 	for _, x := range exchanges {
 		x.again = again && len(x.leases) == 0

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -88,6 +89,7 @@ func (g *group[T]) await(ctx context.Context, m *member[T]) turn {
 
 // lead commits for the members at the front, of which the caller is the first.
 func (g *group[T]) lead(ctx context.Context) (outcome turn) {
+	runtime.Gosched() // requests that have arrived, but have yet to be read, can still join
 	g.mu.Lock()
 	n := min(len(g.waiting), maxGroupMembers)
 	members := g.waiting[:n]

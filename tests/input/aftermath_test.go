@@ -119,7 +119,8 @@ func (b barrage) drain(t *testing.T) {
 
 // work makes everything due and every lease expire, then serves each queue once.
 func (b barrage) work(t *testing.T) {
-	for table, change := range map[string]string{"scheduled": "due = now()", "notes": "due = now()", "leases": "expires_at = '2000-01-01', term_secs = 0"} {
+	const due, expired = "due = now()", "expires_at = '2000-01-01', term_secs = 0"
+	for table, change := range map[string]string{"scheduled": due, "notes": due, "leases": expired, "leased_bundles": expired} {
 		b.db.Exec(fmt.Sprintf(`UPDATE queueflow.%s SET %s WHERE ctid = ANY (ARRAY(SELECT ctid FROM queueflow.%[1]s FOR UPDATE SKIP LOCKED))`, table, change))
 	}
 	for _, row := range b.rows(t, `SELECT DISTINCT queue FROM queueflow.job_status WHERE status IN ('pending', 'retrying')`) {
