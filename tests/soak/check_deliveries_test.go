@@ -67,7 +67,7 @@ func (c *checker) checkEndings() {
 		var right bool
 		switch j.status {
 		case queueflow.StatusCompleted:
-			right = !j.Doomed && j.result.Delivery == j.deliveries
+			right = !j.Doomed && (j.result.Delivery == j.deliveries || j.Silent && j.result.Delivery == 0)
 		case queueflow.StatusFailed:
 			right = j.Doomed
 		case queueflow.StatusCancelled:

@@ -100,6 +100,15 @@ func draw(random *rand.Rand, queue, ref string, n, rarity, millis int) (specs []
 	return specs
 }
 
+// makePlain lets the jobs be stored in bundles, and most of them complete there.
+func makePlain(specs []queueflow.JobSpec) {
+	for i := range specs {
+		order := specs[i].Payload.(Order)
+		order.Silent = i%16 > 0
+		specs[i] = spec(specs[i].Queue, order)
+	}
+}
+
 // noteCreate records a call; ids is empty if it was never answered.
 func (l *load) noteCreate(sent time.Time, specs []queueflow.JobSpec, ids []string) {
 	c := create{sent: sent, ids: ids}

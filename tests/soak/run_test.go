@@ -98,7 +98,11 @@ func (r *run) produceBulk() {
 	for ; r.produced.Load() < int64(r.jobs) && r.ctx.Err() == nil; time.Sleep(40 * time.Millisecond) {
 		if n := min(size, r.allowance(r.begun.Load())-r.produced.Load()); n > 0 {
 			ref := fmt.Sprint("bulk-", r.produced.Load())
-			r.batch(ref, draw(random, Bulk, ref, int(n), 200, 0))
+			specs := draw(random, Bulk, ref, int(n), 200, 0)
+			if random.IntN(2) == 0 {
+				makePlain(specs)
+			}
+			r.batch(ref, specs)
 			r.produced.Add(n)
 		}
 	}

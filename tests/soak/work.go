@@ -23,7 +23,8 @@ type Order struct {
 	Failures int    `json:"failures,omitzero"` // before a success
 	Doomed   bool   `json:"doomed,omitzero"`   // to fail for good
 	FollowUp bool   `json:"follow_up,omitzero"`
-	Item     int    `json:"item,omitzero"` // in a fan-out
+	Silent   bool   `json:"silent,omitzero"` // to return no result
+	Item     int    `json:"item,omitzero"`   // in a fan-out
 }
 
 // FollowUpRef names the job that the order's completion creates.

@@ -38,7 +38,7 @@ func main() {
 	workers.Wait()
 }
 
-func work(ctx context.Context, job *queueflow.Job, order soak.Order) (soak.Result, error) {
+func work(ctx context.Context, job *queueflow.Job, order soak.Order) (any, error) {
 	time.Sleep(time.Duration(order.Millis) * time.Millisecond)
 	result := soak.Result{Delivery: job.DeliveryCount, Item: order.Item}
 	switch {
@@ -51,6 +51,8 @@ func work(ctx context.Context, job *queueflow.Job, order soak.Order) (soak.Resul
 			Task: job.Task, Queue: job.Queue, Payload: soak.Order{Ref: order.FollowUpRef()},
 			MaxRetries: new(job.Config.MaxRetries), RetryDelay: new(time.Duration),
 		})
+	case order.Silent:
+		return nil, nil
 	case job.WorkflowStep == "split":
 		result.Items = soak.Items
 	case job.WorkflowStep == "join":
