@@ -88,7 +88,9 @@ func (c *coordinator) sendReports() {
 	for c.mayReport() {
 		jobs, reports := c.takeOutcomes()
 		ex := Exchange{Reports: reports}
-		if c.delayOver = false; c.opts.ReportDelay == 0 {
+		// What did not fit has waited as long as what did.
+		c.delayOver = c.delayOver && len(c.outbox) > 0
+		if c.opts.ReportDelay == 0 {
 			ex.MaxJobs = c.room()
 		}
 		c.launch(reportLane, jobs, ex)
