@@ -181,6 +181,10 @@ ALTER TABLE queueflow.ready SET (vacuum_truncate = false);
 ALTER TABLE queueflow.scheduled SET (vacuum_truncate = false);
 ALTER TABLE queueflow.leases SET (vacuum_truncate = false);
 
+-- At its usual pace autovacuum falls behind retention on a busy queue.
+ALTER TABLE queueflow.jobs SET (autovacuum_vacuum_cost_limit = 4000);
+ALTER TABLE queueflow.outcomes SET (autovacuum_vacuum_cost_limit = 4000);
+
 -- No plan depends on these, and sorting samples of them would be most of an ANALYZE.
 ALTER TABLE queueflow.jobs ALTER payload SET STATISTICS 0, ALTER metadata SET STATISTICS 0, ALTER config SET STATISTICS 0,
     ALTER extras SET STATISTICS 0, ALTER step SET STATISTICS 0;

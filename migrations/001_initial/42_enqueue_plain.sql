@@ -36,14 +36,8 @@ CREATE FUNCTION queueflow.insert_plain_jobs(
     p_runs integer[], p_run_bytes integer[], p_secret uuid, p_term_secs integer, p_claim_id text) RETURNS timestamptz
 LANGUAGE plpgsql AS $$
 DECLARE
-    now  timestamptz := clock_timestamp();
-    runs queueflow.ready_bundles[] := ARRAY(
-        SELECT (p_ids[n], greatest(1, ~((-2::bigint << queueflow.slot_of(p_ids[n])) | 1)),
-                now + (n - 1 - queueflow.slot_of(p_ids[n])) * interval '1 microsecond',
-                ~coalesce(p_priorities[n], 0), p_kinds[p_kind_refs[n]],
-                queueflow.bare_size(p_tenants[p_kind_refs[n]], p_queues[p_kind_refs[n]], p_tasks[p_kind_refs[n]]) + bytes,
-                p_queues[p_kind_refs[n]], p_tenants[p_kind_refs[n]])::queueflow.ready_bundles
-        FROM (SELECT unnest(p_runs) AS n, unnest(p_run_bytes) AS bytes) run);
+    now     timestamptz := clock_timestamp();
+    runs    queueflow.ready_bundles[];
     bundles integer := 0;
 BEGIN
     INSERT INTO queueflow.jobs (id, created_at, kind, priority, tenant, queue, task, payload, config, metadata, idempotency_key)
@@ -53,13 +47,21 @@ BEGIN
                  unnest(p_priorities) AS priority, unnest(p_configs) AS config, unnest(p_metadatas) AS metadata, unnest(p_keys) AS key) input;
 
     IF p_secret IS NOT NULL THEN
-        PERFORM queueflow.lease_singly(ARRAY(
-            SELECT ROW(r.*, created_at, now + p_term_secs * interval '1 second', p_secret, p_term_secs, p_claim_id)::queueflow.leased_bundles
-            FROM unnest(runs) r));
+        INSERT INTO queueflow.leases (id, created_at, due, rank, kind, size, deliveries, retries, is_step, queue, tenant,
+                                      leased_at, expires_at, secret, term_secs, claim_id, limited)
+        SELECT id, created_at, created_at, ~priority, kind, queueflow.reply_size(j), 0, 0, false, queue, tenant,
+               created_at, now + p_term_secs * interval '1 second', p_secret, p_term_secs, p_claim_id, false
+        FROM queueflow.jobs j WHERE id = ANY (p_ids);
         INSERT INTO queueflow.count_deltas (tenant, queue, running) VALUES (p_tenants[1], p_queues[1], cardinality(p_ids));
         RETURN now;
     END IF;
 
+    runs := ARRAY(
+        SELECT (p_ids[n], greatest(1, ~((-2::bigint << slot) | 1)), now + (n - 1 - slot) * interval '1 microsecond',
+                ~coalesce(p_priorities[n], 0), p_kinds[ref], queueflow.bare_size(p_tenants[ref], p_queues[ref], p_tasks[ref]) + bytes,
+                p_queues[ref], p_tenants[ref])::queueflow.ready_bundles
+        FROM (SELECT n, bytes, queueflow.slot_of(p_ids[n]) AS slot, p_kind_refs[n] AS ref
+              FROM (SELECT unnest(p_runs) AS n, unnest(p_run_bytes) AS bytes) given) run);
     IF cardinality(runs) < cardinality(p_ids) THEN
         INSERT INTO queueflow.ready_bundles SELECT * FROM unnest(runs) WHERE members <> 1;
         GET DIAGNOSTICS bundles = ROW_COUNT;
@@ -68,7 +70,11 @@ BEGIN
         INSERT INTO queueflow.ready
         SELECT id, created_at, created_at, rank, kind, size, 0, 0, false, queue, tenant FROM unnest(runs) WHERE members = 1;
     END IF;
-    INSERT INTO queueflow.count_deltas (tenant, queue, ready)
-    SELECT tenant, queue, sum(greatest(1, queueflow.slot_of(id))) FROM unnest(runs) GROUP BY tenant, queue;
+    IF cardinality(p_kinds) = 1 THEN -- which is usual, and spares a grouping
+        INSERT INTO queueflow.count_deltas (tenant, queue, ready) VALUES (p_tenants[1], p_queues[1], cardinality(p_ids));
+    ELSE
+        INSERT INTO queueflow.count_deltas (tenant, queue, ready)
+        SELECT p_tenants[ref], p_queues[ref], count(*) FROM unnest(p_kind_refs) ref GROUP BY 1, 2;
+    END IF;
     RETURN now;
 END $$;
