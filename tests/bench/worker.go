@@ -27,6 +27,9 @@ func (t *trial) newWorker(client *queueflow.Client, queue string, onJob func()) 
 		if t.judge != nil {
 			return nil, t.judge(p)
 		}
+		if t.settings.Results {
+			return struct{ Sent int }{p.N}, nil
+		}
 		return nil, nil
 	})
 	return worker

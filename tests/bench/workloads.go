@@ -22,6 +22,7 @@ type settings struct {
 	Tenants       int     `json:"tenants,omitzero"`
 	Seconds       float64 `json:"seconds,omitzero"`
 	JobsPerSecond int     `json:"jobs_per_second,omitzero"` // the producers' pace, if not flat out
+	Results       bool    `json:"results,omitzero"`         // the Go handler returns one, which takes its job out of its bundle
 }
 
 // flatOut keeps three full exchanges in flight. The drains that are compared with
@@ -35,6 +36,7 @@ var workloads = []workload{
 	{"enqueue-single", 20_000, settings{}, (*trial).enqueueSingle},
 	{"enqueue-batch", 200_000, settings{}, (*trial).enqueueBatch},
 	{"drain", 100_000, flatOut, (*trial).drain},
+	{"drain-results", 100_000, settings{Concurrency: 16, Prefetch: 3000, Results: true}, (*trial).drain},
 	{"drain-100", 100_000, byHundreds, (*trial).drain},
 	{"drain-keys", 100_000, byHundreds, (*trial).drainKeys},
 	{"drain-c16", 100_000, settings{Concurrency: 16, Prefetch: 16, ReportDelayMS: 20}, (*trial).drain},

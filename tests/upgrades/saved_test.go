@@ -23,7 +23,7 @@ var saveAs = flag.String("save", "", "first save a database made by this tree, a
 // saved is what a client knew of a database when it was dumped.
 type saved struct {
 	Token, Workflow, Keyed, Delayed string
-	Running                         struct{ ID, Token string }
+	Running, Bundled                struct{ ID, Token string }
 	Replies                         map[string]json.RawMessage // by path
 }
 
@@ -58,6 +58,10 @@ func open(t *testing.T, name string) {
 	require.Equal(t, s.Keyed, q.Tenant.Keyed("once").Create(q.Job()).OK(t).JobID)
 	require.Equal(t, s.Keyed, q.Enqueue(t, wire.Unique("one")))
 	q.Worker.Complete(wire.Lease{Job: wire.Job{ID: s.Running.ID}, Token: s.Running.Token}, nil).OK(t)
+	q.Worker.Complete(wire.Lease{Job: wire.Job{ID: s.Bundled.ID}, Token: s.Bundled.Token}, nil).OK(t)
+	plain := q
+	plain.Name = "plain"
+	require.Len(t, plain.Take(t, 10), 3)
 	q.Tenant.Promote(s.Delayed).OK(t)
 	require.Subset(t, q.Take(t, 10).IDs(), []string{s.Keyed, s.Delayed})
 
@@ -83,6 +87,11 @@ func save(t *testing.T, name string) {
 	q.Worker.Fail(q.Start(t, wire.Config{"retry_delay_secs": 3600, "priority": 7}), "for now").OK(t)
 	q.Tenant.Cancel(q.Enqueue(t)).OK(t)
 	running := q.Start(t)
+	plain := queueAt(server.URL, "plain")
+	plain.Fill(t, 10)
+	bundled := plain.Worker.Exchange(plain.Name, M{"max_jobs": 7}).OK(t).Jobs
+	plain.Report(t, bundled[:4].Reports("complete")...)
+	q.Worker.Fail(q.Start(t, wire.Key("b"), M{"tags": []string{"kept"}}), "with marks", wire.Permanent).OK(t)
 	flow := steps.Launch(t, steps.Step("first"), wire.Gate("approve", wire.After("first")), steps.Step("last", wire.After("approve")))
 	steps.CompleteStep(t, "first", M{"word": "from before the dump"})
 	flow.AwaitStep(t, "approve", "running")
@@ -91,6 +100,7 @@ func save(t *testing.T, name string) {
 	s := saved{Workflow: flow.ID, Delayed: q.Enqueue(t, wire.RunIn(time.Hour)), Replies: map[string]json.RawMessage{}}
 	s.Keyed = q.Tenant.Keyed("once").Create(q.Job(wire.Key("a"), wire.Unique("one"))).OK(t).JobID
 	s.Running.ID, s.Running.Token = running.Job.ID, running.Token
+	s.Bundled.ID, s.Bundled.Token = bundled[5].Job.ID, bundled[5].Token
 	st, err := store.Open(t.Context(), store.Options{URL: db.URL})
 	require.NoError(t, err)
 	defer st.Close()
@@ -98,7 +108,8 @@ func save(t *testing.T, name string) {
 	require.NoError(t, err)
 
 	paths := []string{
-		"/jobs", "/jobs?tag=kept", "/jobs?key=a", "/dlq", "/workflows/" + flow.ID, "/workflows/" + flow.ID + "/steps",
+		"/jobs", "/jobs?tag=kept", "/jobs?key=a", "/dlq", "/dlq?tag=kept", "/dlq/groups",
+		"/workflows/" + flow.ID, "/workflows/" + flow.ID + "/steps",
 		"/cron/by-name/nightly", "/queues/saved/settings", "/queues/saved/keys/a", "/stats",
 	}
 	for _, id := range q.Tenant.Jobs("").OK(t).IDs() {
