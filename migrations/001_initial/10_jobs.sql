@@ -189,13 +189,3 @@ ALTER TABLE queueflow.outcomes SET (autovacuum_vacuum_cost_limit = 4000);
 ALTER TABLE queueflow.jobs ALTER payload SET STATISTICS 0, ALTER metadata SET STATISTICS 0, ALTER config SET STATISTICS 0,
     ALTER extras SET STATISTICS 0, ALTER step SET STATISTICS 0;
 ALTER TABLE queueflow.outcomes ALTER result SET STATISTICS 0, ALTER secret SET STATISTICS 0;
-
--- lz4 is several times faster than the default, but needs PostgreSQL 14 and a build that has it.
-DO $$
-BEGIN
-    IF EXISTS (SELECT FROM pg_settings
-               WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)) THEN
-        EXECUTE 'ALTER TABLE queueflow.jobs ALTER payload SET COMPRESSION lz4';
-        EXECUTE 'ALTER TABLE queueflow.outcomes ALTER result SET COMPRESSION lz4';
-    END IF;
-END $$;

@@ -35,7 +35,7 @@ CREATE TABLE queueflow.leased_bundles (
     PRIMARY KEY (id)
 ) WITH (vacuum_truncate = false);
 
--- Those that completed with no result, and left no progress or logs.
+-- Those that completed with at most a small result, and left no progress or logs.
 CREATE TABLE queueflow.completed_bundles (
     id          uuid NOT NULL,
     members     bigint NOT NULL,
@@ -44,8 +44,14 @@ CREATE TABLE queueflow.completed_bundles (
     finished_at timestamptz NOT NULL,
     secret      uuid NOT NULL,
     kind        integer NOT NULL,
+    results     text, -- by slot, divided by a control character, which JSON cannot hold; see result_at
     PRIMARY KEY (kind, created_at, id)
 );
+ALTER TABLE queueflow.completed_bundles ALTER results SET STATISTICS 0;
+
+-- NULL is {}, as in `outcomes`.
+CREATE FUNCTION queueflow.result_at(results text, slot integer) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$ SELECT nullif(split_part(results, chr(31), slot), '') $$;
 
 CREATE FUNCTION queueflow.slot_of(id uuid) RETURNS integer
 LANGUAGE sql IMMUTABLE AS $$ SELECT get_byte(uuid_send(id), 15) $$;

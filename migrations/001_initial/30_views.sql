@@ -11,7 +11,8 @@ SELECT j.*, queueflow.reply_size(j) AS size, place.*,
 FROM queueflow.jobs j, LATERAL (
     SELECT * FROM (
         SELECT 'completed'::queueflow.status AS status, j.created_at AS due, 1 AS deliveries, 0 AS retries, b.leased_at AS started_at,
-               b.leased_at, b.secret, b.finished_at, '{}' AS result, NULL AS cancel_error, true AS bundled
+               b.leased_at, b.secret, b.finished_at, coalesce(queueflow.result_at(b.results, queueflow.slot_of(j.id)), '{}') AS result,
+               NULL AS cancel_error, true AS bundled
         FROM queueflow.completed_bundles b WHERE (b.kind, b.created_at) = (j.kind, j.created_at) AND queueflow.holds(b.id, b.members, j.id)
         UNION ALL
         SELECT 'pending', j.created_at, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, true

@@ -95,7 +95,8 @@ BEGIN
                     WHERE (b.kind, b.created_at) = (j.kind, j.created_at) AND queueflow.holds(b.id, b.members, j.id))
             FROM queueflow.jobs j WHERE j.id = ANY (p_ids)))
         RETURNING *)
-    INSERT INTO queueflow.outcomes (id, created_at, due, finished_at, kind, status, deliveries, retries, started_at, leased_at, secret)
-    SELECT member, created_at, created_at, finished_at, kind, 'completed', 1, 0, leased_at, leased_at, secret
+    INSERT INTO queueflow.outcomes (id, created_at, due, finished_at, kind, status, deliveries, retries, started_at, leased_at, secret, result)
+    SELECT member, created_at, created_at, finished_at, kind, 'completed', 1, 0, leased_at, leased_at, secret,
+           queueflow.result_at(results, queueflow.slot_of(member))
     FROM removed b, queueflow.member_ids(b.id, b.members) member;
 END $$;

@@ -32,10 +32,19 @@ BEGIN
     END LOOP;
 END $$;
 
--- Completes, with no result, those of the jobs that are still in bundles, and says how many.
+-- Leaves out the results of all but the members, so that none outlives its job in another's row.
+CREATE FUNCTION queueflow.results_of(p_results text, p_members bigint) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT AS $$
+BEGIN
+    RETURN array_to_string(ARRAY(
+        SELECT CASE WHEN queueflow.has_slot(p_members, slot) THEN queueflow.result_at(p_results, slot) END
+        FROM generate_series(1, 62) slot), chr(31), '');
+END $$;
+
+-- Completes those of the jobs that are still in bundles, and says how many.
 -- The arrays have an element for each bundle that they now make.
 CREATE FUNCTION queueflow.complete_bundles(
-    p_ids uuid[], p_secrets uuid[], p_members bigint[],
+    p_ids uuid[], p_secrets uuid[], p_members bigint[], p_results text[],
     OUT jobs integer, OUT positions integer[], OUT completed bigint[], OUT ran_secs float8[])
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -50,7 +59,10 @@ BEGIN
     IF parts IS NULL THEN
         RETURN;
     END IF;
-    INSERT INTO queueflow.completed_bundles SELECT id, members, created_at, leased_at, now, secret, kind FROM unnest(parts);
+    INSERT INTO queueflow.completed_bundles
+    SELECT id, members, created_at, leased_at, now, secret, kind,
+           CASE WHEN members = p_members[positions[n]] THEN p_results[positions[n]] ELSE queueflow.results_of(p_results[positions[n]], members) END
+    FROM (SELECT *, ordinality::integer AS n FROM unnest(parts) WITH ORDINALITY) b;
     FOR i IN 1 .. cardinality(parts) LOOP
         part := parts[i];
         completed[i] := part.members;

@@ -94,6 +94,29 @@ func TestARepeatedCompletionInOneCallCreatesItsFollowUpsOnce(t *testing.T) {
 	require.Equal(t, 1, b.jobsIn("ready"))
 }
 
+func TestADeletedJobsResultStaysInNoBundle(t *testing.T) {
+	b := newBench(t)
+	b.fill(10)
+	leases := b.claim(10)
+	b.report(job.Heartbeat, leases[3])
+	reports := reportsOf(job.Complete, leases...)
+	for i, r := range reports {
+		r.Result = job.Object(fmt.Sprintf("{\n\t\"of\": \"job %d\"}", i))
+	}
+	must(b.Report(b.ctx, reports))
+	holding := func() int {
+		return b.number(`SELECT count(*) FROM queueflow.completed_bundles WHERE results LIKE '%job 3%'`)
+	}
+	require.Equal(t, []int{1, 0}, []int{b.number(bundleRows), holding()})
+
+	for _, deleted := range []int{3, 4} {
+		b.ok(b.DeleteJob(b.ctx, acme, leases[deleted].Job.ID))
+		for i := 5; i < len(leases); i++ {
+			require.Equal(t, reports[i].Result, b.get(leases[i].Job.ID).Result)
+		}
+	}
+}
+
 func TestAResentClaimRecoversWhatIsLeftOfItsBundles(t *testing.T) {
 	b := newBench(t)
 	b.fill(100)

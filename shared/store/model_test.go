@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -99,14 +100,14 @@ func (m *model) report(t *rapid.T) {
 	end := len(m.leases) - rapid.IntRange(0, len(m.leases)-1).Draw(t, "age")
 	stretch, stride := m.leases[max(0, end-m.batches.Draw(t, "reports")):end], rapid.IntRange(1, 3).Draw(t, "stride")
 	actions := rapid.SliceOfN(rapid.SampledFrom([]job.Action{job.Complete, job.Fail, job.Release, job.Heartbeat}), 1, 3).Draw(t, "actions")
-	withResults := rapid.IntRange(0, 3).Draw(t, "results") == 3
+	withResults := rapid.Bool().Draw(t, "results")
 	var leases []job.Lease
 	var reports []*job.Report
 	for i := 0; i < len(stretch); i += stride {
 		if !slices.Contains(idsOf(leases), stretch[i].Job.ID) {
 			r := reportsOf(actions[i%len(actions)], stretch[i])[0]
 			if withResults && i%2 == 0 {
-				r.Result = job.With(job.Empty, job.MemberOf("n", i))
+				r.Result = job.With(job.Empty, job.MemberOf("n", strings.Repeat("\x1fé", i*i)))
 			}
 			leases, reports = append(leases, stretch[i]), append(reports, r)
 		}

@@ -133,7 +133,7 @@ func queueHeartbeats(b *pgx.Batch, entries []*entry) {
 
 // A job that was leased in a bundle may have left it since.
 const completeBundlesSQL = `
-SELECT singles.*, bundles.positions, bundles.completed, bundles.ran_secs FROM queueflow.complete_bundles($4, $5, $6) bundles
+SELECT singles.*, bundles.positions, bundles.completed, bundles.ran_secs FROM queueflow.complete_bundles($4, $5, $6, $7) bundles
 LEFT JOIN LATERAL (SELECT * FROM queueflow.complete_jobs($1, $2, $3) WHERE bundles.jobs < cardinality($1) OFFSET 0) singles ON true`
 
 func queueCompletions(b *pgx.Batch, entries []*entry, bundled *bundleReports, m *moves) {
@@ -151,7 +151,8 @@ func queueCompletions(b *pgx.Batch, entries []*entry, bundled *bundleReports, m 
 	var wake []string
 	sql, args, columns := `SELECT * FROM queueflow.complete_jobs($1, $2, $3)`, []any{ids, secrets, results.array()}, []any{&positions, &ranSecs, &wake}
 	if isAny(bundled.done) {
-		sql, args, columns = completeBundlesSQL, append(args, bundled.ids, bundled.secrets, bundled.done), append(columns, &bundles, &members, &bundlesRanSecs)
+		sql, args = completeBundlesSQL, append(args, bundled.ids, bundled.secrets, bundled.done, bundled.results())
+		columns = append(columns, &bundles, &members, &bundlesRanSecs)
 	}
 	b.Queue(sql, args...).QueryRow(func(row pgx.Row) error {
 		err := row.Scan(columns...)

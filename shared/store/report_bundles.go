@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -13,12 +14,17 @@ import (
 // for each bundle and secret.
 type bundleReports struct {
 	ids, secrets []pgtype.UUID
-	done         []int64 // the members that complete with no result
+	done         []int64 // the members that complete, and can stay in a bundle
 	others       []int64 // those that some other report is about
 	entries      [][]*entry
 }
 
-func (e *entry) leavesNothing() bool { return e.Action == job.Complete && job.IsEmpty(e.Result) }
+// Reading one result of a bundle reads them all, so they must be small.
+const maxBundledResultBytes = 1 << 10
+
+func (e *entry) completesInBundle() bool {
+	return e.Action == job.Complete && len(e.Result) <= maxBundledResultBytes
+}
 
 // bundleReportsOf takes entries that are sorted by id.
 func bundleReportsOf(entries []*entry) *bundleReports {
@@ -33,7 +39,7 @@ func bundleReportsOf(entries []*entry) *bundleReports {
 			r.done, r.others = append(r.done, 0), append(r.others, 0)
 			last++
 		}
-		if e.leavesNothing() {
+		if e.completesInBundle() {
 			r.done[last] |= e.id.Member()
 			r.entries[last] = append(r.entries[last], e)
 		} else {
@@ -45,6 +51,24 @@ func bundleReportsOf(entries []*entry) *bundleReports {
 
 func isAny(members []int64) bool {
 	return slices.ContainsFunc(members, func(m int64) bool { return m != 0 })
+}
+
+// results gives each bundle's results, as the table completed_bundles holds them. Of two for a job, the first counts.
+func (r *bundleReports) results() []pgtype.Text {
+	var all sparse[pgtype.Text]
+	for i, entries := range r.entries {
+		var bySlot [job.MaxBundle + 1][]byte
+		last := 0
+		for _, e := range slices.Backward(entries) {
+			if slot := e.id.Slot(); slot <= job.MaxBundle {
+				if bySlot[slot] = nil; !job.IsEmpty(e.Result) {
+					bySlot[slot], last = e.Result, max(last, slot)
+				}
+			}
+		}
+		all.set(i, textOf(string(bytes.Join(bySlot[1:last+1], []byte{31}))))
+	}
+	return all.array()
 }
 
 // queueSingleOut locks all the bundles, and gives leases of their own to the jobs that need them.

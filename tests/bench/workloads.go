@@ -22,7 +22,7 @@ type settings struct {
 	Tenants       int     `json:"tenants,omitzero"`
 	Seconds       float64 `json:"seconds,omitzero"`
 	JobsPerSecond int     `json:"jobs_per_second,omitzero"` // the producers' pace, if not flat out
-	Results       bool    `json:"results,omitzero"`         // the Go handler returns one, which takes its job out of its bundle
+	Results       bool    `json:"results,omitzero"`         // the Go handler returns one
 }
 
 // flatOut keeps three full exchanges in flight. The drains that are compared with

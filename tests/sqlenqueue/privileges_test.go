@@ -17,7 +17,7 @@ func TestOnlyTheViewsFunctionsArePublic(t *testing.T) {
 	require.NoError(t, s.connect().QueryRow(t.Context(), `
 		SELECT array_agg(proname::text ORDER BY proname) FROM pg_proc
 		WHERE pronamespace = 'queueflow'::regnamespace AND has_function_privilege('public', oid, 'EXECUTE')`).Scan(&public))
-	require.Equal(t, []string{"at_slot", "bare_size", "full_config", "has_slot", "holds", "reply_size", "slot_of", "waiting_status"}, public)
+	require.Equal(t, []string{"at_slot", "bare_size", "full_config", "has_slot", "holds", "reply_size", "result_at", "slot_of", "waiting_status"}, public)
 }
 
 func TestAMemberHasItsGroupsTenantsAndCanReadTheView(t *testing.T) {

@@ -90,7 +90,8 @@ func save(t *testing.T, name string) {
 	plain := queueAt(server.URL, "plain")
 	plain.Fill(t, 10)
 	bundled := plain.Worker.Exchange(plain.Name, M{"max_jobs": 7}).OK(t).Jobs
-	plain.Report(t, bundled[:4].Reports("complete")...)
+	plain.Report(t, bundled[:3].Reports("complete")...)
+	plain.Worker.Complete(bundled[3], M{"in": "a bundle"}).OK(t)
 	q.Worker.Fail(q.Start(t, wire.Key("b"), M{"tags": []string{"kept"}}), "with marks", wire.Permanent).OK(t)
 	flow := steps.Launch(t, steps.Step("first"), wire.Gate("approve", wire.After("first")), steps.Step("last", wire.After("approve")))
 	steps.CompleteStep(t, "first", M{"word": "from before the dump"})
