@@ -102,6 +102,18 @@ BEGIN
         holders := queueflow.take_keys(
             p_key_scope, ARRAY(SELECT p_tenants[ref] FROM unnest(p_kind_refs) ref), p_keys, p_ids);
     END IF;
+    FOR ref IN 1 .. cardinality(p_tasks) LOOP
+        kinds[ref] := queueflow.kind_of(p_tenants[ref], p_queues[ref], p_tasks[ref]);
+    END LOOP;
+
+    IF p_runs IS NOT NULL AND coalesce(holders = p_ids, true) AND queueflow.are_plain_lanes(p_tenants, p_queues) THEN
+        handed_over := p_secret IS NOT NULL AND queueflow.may_hand_over(p_tenants[1], p_queues[1], p_claim_id);
+        now := queueflow.insert_plain_jobs(
+            p_tenants, p_queues, p_tasks, kinds, p_kind_refs, p_ids, p_payloads, p_priorities, p_configs, p_metadatas, p_extras,
+            p_keys, p_runs, p_run_bytes, CASE WHEN handed_over THEN p_secret END, p_term_secs, p_claim_id);
+        RETURN;
+    END IF;
+
     IF cardinality(p_extras) > 0 THEN
         holders := coalesce(holders, p_ids);
         deduped := queueflow.dedupe(p_tenants, p_queues, p_kind_refs, p_ids, p_extras, holders, p_run_ats);
@@ -112,18 +124,6 @@ BEGIN
     END IF;
     IF p_batch_key IS NOT NULL AND holders <> p_ids THEN
         UPDATE queueflow.batch_keys SET job_ids = holders WHERE (tenant, key) = (p_tenants[1], p_batch_key);
-    END IF;
-
-    FOR ref IN 1 .. cardinality(p_tasks) LOOP
-        kinds[ref] := queueflow.kind_of(p_tenants[ref], p_queues[ref], p_tasks[ref]);
-    END LOOP;
-
-    IF p_runs IS NOT NULL AND coalesce(holders = p_ids, true) AND queueflow.are_plain_lanes(p_tenants, p_queues) THEN
-        handed_over := p_secret IS NOT NULL AND queueflow.may_hand_over(p_tenants[1], p_queues[1], p_claim_id);
-        now := queueflow.insert_plain_jobs(
-            p_tenants, p_queues, p_tasks, kinds, p_kind_refs, p_ids, p_payloads, p_priorities, p_configs, p_metadatas, p_keys,
-            p_runs, p_run_bytes, CASE WHEN handed_over THEN p_secret END, p_term_secs, p_claim_id);
-        RETURN;
     END IF;
 
     now := clock_timestamp();

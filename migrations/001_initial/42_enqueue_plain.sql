@@ -26,13 +26,13 @@ BEGIN
                                               AND (paused_until > now() OR limited OR events));
 END $$;
 
--- The short way through insert_jobs, for jobs that are due now and have no extras or step. They come in
--- runs, each a bundle or one job at slot 0. p_runs has the position of each
--- run's last job, and p_run_bytes what its largest adds to bare_size. With p_secret they are leased at once.
+-- The short way through insert_jobs, for jobs with no run_at, no step, and no extras but a trace. They come
+-- in runs, each a bundle or one job at slot 0. p_runs has the position of each run's last job, and
+-- p_run_bytes what its largest adds to bare_size. With p_secret they are leased at once.
 -- Job i, counted from 0, was created at the time that is returned plus i microseconds, less its slot.
 CREATE FUNCTION queueflow.insert_plain_jobs(
     p_tenants text[], p_queues text[], p_tasks text[], p_kinds integer[], p_kind_refs integer[], p_ids uuid[],
-    p_payloads text[], p_priorities integer[], p_configs text[], p_metadatas text[], p_keys text[],
+    p_payloads text[], p_priorities integer[], p_configs text[], p_metadatas text[], p_extras jsonb[], p_keys text[],
     p_runs integer[], p_run_bytes integer[], p_secret uuid, p_term_secs integer, p_claim_id text) RETURNS timestamptz
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -40,11 +40,12 @@ DECLARE
     runs    queueflow.ready_bundles[];
     bundles integer := 0;
 BEGIN
-    INSERT INTO queueflow.jobs (id, created_at, kind, priority, tenant, queue, task, payload, config, metadata, idempotency_key)
+    INSERT INTO queueflow.jobs (id, created_at, kind, priority, tenant, queue, task, payload, config, metadata, extras, idempotency_key)
     SELECT id, now + (n - queueflow.slot_of(id)) * interval '1 microsecond', p_kinds[ref], coalesce(priority, 0),
-           p_tenants[ref], p_queues[ref], p_tasks[ref], payload, config::jsonb, metadata, key
+           p_tenants[ref], p_queues[ref], p_tasks[ref], payload, config::jsonb, metadata, extras, key
     FROM (SELECT generate_series(0, cardinality(p_ids) - 1) AS n, unnest(p_ids) AS id, unnest(p_kind_refs) AS ref, unnest(p_payloads) AS payload,
-                 unnest(p_priorities) AS priority, unnest(p_configs) AS config, unnest(p_metadatas) AS metadata, unnest(p_keys) AS key) input;
+                 unnest(p_priorities) AS priority, unnest(p_configs) AS config, unnest(p_metadatas) AS metadata,
+                 unnest(p_extras) AS extras, unnest(p_keys) AS key) input;
 
     IF p_secret IS NOT NULL THEN
         INSERT INTO queueflow.leases (id, created_at, due, rank, kind, size, deliveries, retries, is_step, queue, tenant,

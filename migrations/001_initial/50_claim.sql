@@ -171,9 +171,9 @@ BEGIN
                 SELECT *, now, now + p_term_secs * interval '1 second', p_bundle_secret, p_term_secs, claim_id FROM unnest(bundles)
                 RETURNING id, members, created_at, nullif(~rank, 0)::integer AS priority, tenant, queueflow.number_of(tenant) AS turn)
             SELECT j.id, b.created_at, NULL::timestamptz, b.priority, NULL::integer, NULL::integer, b.tenant, b.turn, now, NULL::timestamptz,
-                   j.task, j.payload, j.config, j.metadata, j.idempotency_key, NULL, NULL, NULL, NULL::timestamptz, NULL::uuid, NULL, true
+                   j.task, j.payload, j.config, j.metadata, j.idempotency_key, NULL, j.extras, NULL, NULL::timestamptz, NULL::uuid, NULL, true
             FROM leased b, LATERAL (
-                SELECT id, task, payload, config::text, metadata, idempotency_key FROM queueflow.jobs
+                SELECT id, task, payload, config::text, metadata, idempotency_key, extras::text FROM queueflow.jobs
                 WHERE id BETWEEN queueflow.first_member(b.id, b.members) AND b.id OFFSET 0) j;
         END IF;
         CONTINUE WHEN rows = '{}';

@@ -34,8 +34,11 @@ type Extras struct {
 }
 
 // IsZero reports whether there is nothing to store.
-func (e *Extras) IsZero() bool {
-	return e.Controls == Controls{} && len(e.Tags) == 0 && e.Dedupe == nil && e.Traceparent == "" && e.InLine == nil
+func (e *Extras) IsZero() bool { return e.IsInert() && e.Traceparent == "" }
+
+// IsInert reports whether nothing here bears on how the job runs or is found.
+func (e *Extras) IsInert() bool {
+	return e.Controls == Controls{} && len(e.Tags) == 0 && e.Dedupe == nil && e.InLine == nil
 }
 
 // WithExtras returns metadata as the API shows it. extras is their JSON, or nil.

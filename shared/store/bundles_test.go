@@ -51,6 +51,34 @@ func TestJobsThatDifferOrAreLargeAreNotBundled(t *testing.T) {
 	require.Equal(t, 241, b.drain(job.Complete))
 }
 
+func TestATraceGoesWithItsJobInABundleAndInAHandOver(t *testing.T) {
+	b := newBench(t)
+	trace := func(i int) string { return fmt.Sprintf("00-%032x-%016x-01", i+1, i+1) }
+	traced := func(i int) option { return func(d *job.Draft) { d.Extras.Traceparent = trace(i) } }
+	requireTraces := func(leases []job.Lease) {
+		require.Len(t, leases, 10)
+		for i, l := range leases {
+			require.JSONEq(t, `{"queueflow": {"traceparent": "`+trace(i)+`"}}`, string(l.Job.Metadata))
+			require.JSONEq(t, string(job.Encode(b.get(l.Job.ID))), string(job.Encode(l.Job)))
+		}
+	}
+	b.fillEach(10, traced)
+	requireTraces(b.claim(10))
+	require.Equal(t, 1, b.number(bundleRows))
+
+	b.eventually("jobs are handed to a claim that waits", func() bool {
+		waited := make(chan []job.Lease)
+		go func() {
+			_, leases, _ := b.Exchange(b.ctx, nil, Claim{Queue: mail, MaxJobs: 10, LeaseSecs: 30, Wait: true})
+			waited <- leases
+		}()
+		time.Sleep(20 * time.Millisecond)
+		b.fillEach(10, traced)
+		requireTraces(<-waited)
+		return b.number(singleRows) > 0
+	})
+}
+
 func TestBundlesKeepAReplyWithinItsBudget(t *testing.T) {
 	b := newBench(t)
 	b.fillEach(1000, func(i int) option { return padded(i % 2 * (maxBundledBytes - 100)) })

@@ -41,12 +41,14 @@ func newDraftRows(insertions ...*insertion) *draftRows {
 		insertions: insertions, kinds: map[kindName]int32{}, ids: job.NewIDs(count),
 		kindRefs: make([]int32, 0, count), payloads: make([]string, 0, count),
 	}
+	plain := true
 	for _, in := range insertions {
 		for i := range in.drafts {
 			r.add(&in.drafts[i])
+			plain = plain && isPlain(&in.drafts[i])
 		}
 	}
-	if len(r.runAts)+len(r.extras)+len(r.steps) == 0 {
+	if plain {
 		r.divideIntoRuns()
 	}
 	return r

@@ -9,6 +9,8 @@ const (
 	maxBundledBytes = 4 << 10
 )
 
+func isPlain(d *job.Draft) bool { return d.RunAt == nil && d.Step == nil && d.Extras.IsInert() }
+
 // runs divides plain jobs into those that can share a bundle, and those that stay single.
 type runs struct {
 	ends  []int32 // the position of each run's last job, counted from 1
@@ -40,5 +42,5 @@ func (r *draftRows) mayShareBundle(i, k int) bool {
 }
 
 func (r *draftRows) bytesOf(i int) int {
-	return len(r.payloads[i]) + len(r.metadatas.get(i).String) + len(r.keys.get(i).String)
+	return len(r.payloads[i]) + len(r.metadatas.get(i).String) + len(r.extras.get(i).String) + len(r.keys.get(i).String)
 }

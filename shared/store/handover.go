@@ -74,5 +74,8 @@ func (r *draftRows) leased(i int) (job.Job, error) {
 	if metadata := r.metadatas.get(i); metadata.Valid {
 		row.metadata = []byte(metadata.String)
 	}
+	if extras := r.extras.get(i); extras.Valid {
+		row.extras = []byte(extras.String)
+	}
 	return row.job()
 }
