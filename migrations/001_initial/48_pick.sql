@@ -19,7 +19,7 @@ BEGIN
 END $$;
 
 -- What a claim is about to lease: locked rows of `ready`, and bundles that are no longer in `ready_bundles`.
--- `more` says that another round may find more, and `ran_out` that nothing was left for lack of room.
+-- `more` says that another round may find more, and `ran_out` that pick_singles took all there were between its spots.
 -- If a limit holds jobs back until a known time, next_chance is that time.
 CREATE TYPE queueflow.picked AS (
     rows tid[], bundles queueflow.ready_bundles[], jobs integer, bytes bigint, more boolean, ran_out boolean, next_chance timestamptz);

@@ -1,5 +1,5 @@
 -- Reports on jobs that were leased in bundles. These take parallel arrays sorted by id. Each element
--- speaks of those jobs of one bundle that are in p_members, and were leased under the secret.
+-- speaks of the jobs that have its id but for the slot, are in p_members, and were leased under the secret.
 -- Bundles are locked before single leases.
 
 -- Takes the jobs out of their bundles. Returns them as new bundles, each with the position that asked for it.

@@ -11,7 +11,7 @@ const (
 
 func isPlain(d *job.Draft) bool { return d.RunAt == nil && d.Step == nil && d.Extras.IsInert() }
 
-// runs divides plain jobs into those that can share a bundle, and those that stay single.
+// runs are the rows that plain jobs get in their place: each is a bundle, or one job.
 type runs struct {
 	ends  []int32 // the position of each run's last job, counted from 1
 	bytes []int32 // of its largest
