@@ -72,7 +72,7 @@ var invariants = map[string]string{
 		(SELECT job_id FROM queueflow.attempts UNION SELECT job_id FROM queueflow.job_logs UNION SELECT job_id FROM queueflow.job_progress
 		 UNION SELECT holder FROM queueflow.idempotency_keys WHERE scope <> 'workflow') EXCEPT SELECT id FROM queueflow.jobs`,
 	"the tag index equals the live and completed jobs' tags": differenceSQL(`TABLE queueflow.job_tags`, `
-		SELECT * FROM `+allMarksSQL+` WHERE tag <> '' AND id NOT IN (SELECT id FROM queueflow.outcomes WHERE status <> 'completed')`),
+		SELECT * FROM `+allMarksSQL+` WHERE tag <> '' AND NOT EXISTS (SELECT FROM queueflow.outcomes o WHERE o.id = m.id AND status <> 'completed')`),
 	"the ended marks equal the failed and cancelled jobs'": differenceSQL(`TABLE queueflow.ended_marks`, `
 		SELECT m.*, o.status FROM `+allMarksSQL+` JOIN queueflow.outcomes o USING (id) WHERE o.status <> 'completed'`),
 	"the letter index equals the letters": differenceSQL(`TABLE queueflow.letter_index`, `
